@@ -12,22 +12,22 @@ from benchmarks.common.tables import print_table
 from benchmarks.correctness import stages as stage
 from benchmarks.correctness.exam import Exam
 from benchmarks.correctness.split import FOLDS, Split, hold_out
-from q2_its2vec.core.calibration import examiner as examining
-from q2_its2vec.core.calibration import network as networks
-from q2_its2vec.core.calibration.examiner import Examiner
-from q2_its2vec.core.calibration.network import Network
-from q2_its2vec.core.calibration.paths import choose_paths, share_chances
-from q2_its2vec.core.calibration.proposals import Census, Proposals
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings
-from q2_its2vec.core.taxonomy.assessment import Assessment
+from q2_its2vec.core.step4_methods.verified import examiner as examining
+from q2_its2vec.core.step4_methods.verified import network as networks
+from q2_its2vec.core.step4_methods.verified.examiner import Examiner
+from q2_its2vec.core.step4_methods.verified.network import Network
+from q2_its2vec.core.step4_methods.verified.paths import choose_paths, share_probabilities
+from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals
+from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.vectors.table import Table
 
 _CASES = ("unite", "warcup")
 _BATCH = 1000
 # A fit has several times as many trials, and so passes over each about this often at each rate.
 _EPOCHS = 5
-# Their chances are averaged, since one network's luck is as large as a late stage's worth.
+# Their probabilities are averaged, since one network's luck is as large as a late stage's worth.
 _NETWORKS = 2
 # A true name that was not even proposed costs as much as one given this chance.
 _LEAST_CHANCE = 1e-3
@@ -137,19 +137,21 @@ def _cross_validate(split: Split, gather: stage.Stage, first_seed: int = 0) -> O
     proposals, evidence = _joined(parts), np.concatenate(evidence).astype(np.float32)
     owners, ranks = proposals.reads, census.ranks[proposals.nodes]
     truth, depth = split.truth[owners, ranks], split.truth.shape[1]
-    right, chances = truth == proposals.nodes, np.zeros(len(ranks), np.float32)
+    right, probabilities = truth == proposals.nodes, np.zeros(len(ranks), np.float32)
     for fold in range(FOLDS):
         tested = split.folds[owners] == fold
         taught = ~tested & (truth >= 0)
         for seed in range(first_seed, first_seed + _NETWORKS):
             with patch.object(networks, "_MOST_EPOCHS", _EPOCHS):
                 network = Network.fit(evidence[taught], ranks[taught], right[taught], depth, seed)
-            chances[tested] += network.probabilities(evidence[tested], ranks[tested]) / _NETWORKS
-    tied = share_chances(census, proposals, chances, np.ones(len(chances)))
-    log_loss = _log_loss(split.truth, census, proposals, chances)
+            probabilities[tested] += (
+                network.probabilities(evidence[tested], ranks[tested]) / _NETWORKS
+            )
+    tied = share_probabilities(census, proposals, probabilities, np.ones(len(probabilities)))
+    log_loss = _log_loss(split.truth, census, proposals, probabilities)
 
     paths = Assessment.unassigned(len(queries), depth)
-    choose_paths(census, proposals, chances, tied, np.ones(len(queries), np.float32), paths)
+    choose_paths(census, proposals, probabilities, tied, np.ones(len(queries), np.float32), paths)
     given, truth = census.ancestors[paths.nodes, 1:], split.truth[:, 1:]
     judged = (given >= 0) & (truth >= 0)
     confidences, right = paths.confidences[:, 1:][judged], (given == truth)[judged]
@@ -166,13 +168,13 @@ def _joined(parts: tuple[Proposals, ...]) -> Proposals:
 
 
 def _log_loss(
-    truth: np.ndarray, census: Census, proposals: Proposals, chances: np.ndarray
+    truth: np.ndarray, census: Census, proposals: Proposals, probabilities: np.ndarray
 ) -> float:
     """For each query and rank, of the true name, or of no name where the reference lacks it."""
     cells = proposals.reads, census.ranks[proposals.nodes]
     of_any, of_truth = np.zeros((2, *truth.shape))
-    np.add.at(of_any, cells, chances)
-    np.add.at(of_truth, cells, chances * (truth[cells] == proposals.nodes))
+    np.add.at(of_any, cells, probabilities)
+    np.add.at(of_truth, cells, probabilities * (truth[cells] == proposals.nodes))
     known = (census.end_rows > census.first_rows)[truth]
     losses = -np.log(np.maximum(np.where(known, of_truth, 1 - of_any), _LEAST_CHANCE))
     return float(losses[:, 1:][truth[:, 1:] >= 0].mean())

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common.cases import Case, read_case
-from q2_its2vec.core.methods.classifier import Classifier
-from q2_its2vec.core.methods.naming import FEATURE_ID, Namer
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings
-from q2_its2vec.core.taxonomy.assessment import Assessment
+from q2_its2vec.core.step5_naming.assessment import Assessment
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, Namer
 
 CASES = (
     *("unite", "unite-strains", "warcup", "cbs-its2"),

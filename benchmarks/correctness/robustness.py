@@ -11,8 +11,8 @@ from benchmarks.common.tables import print_table
 from benchmarks.common.targets import Target
 from benchmarks.correctness.exam import Answers, Exam, percent
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.sequences.spacers import find_spacers
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE
+from q2_its2vec.core.step1_spacers.motifs import find_spacers
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 
 # Yeast rRNA between a spacer and the far end of a usual primer.

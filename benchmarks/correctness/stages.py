@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 from sklearn.decomposition import PCA
 
-from q2_its2vec.core.calibration.evidence import neighbour_evidence
-from q2_its2vec.core.calibration.examiner import Examiner
-from q2_its2vec.core.calibration.proposals import Census, Proposals, propose
-from q2_its2vec.core.methods.papers import PaperModel, training_corpus
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.search.alignment import align
-from q2_its2vec.core.search.found import FAR, Neighbours
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
-from q2_its2vec.core.vectors.word2vec import train_embedding
+from q2_its2vec.core.step2_search.alignment import align
+from q2_its2vec.core.step2_search.hits import FAR, Hits
+from q2_its2vec.core.step4_methods.forests.model import ForestModel, training_corpus
+from q2_its2vec.core.step4_methods.verified.examiner import Examiner
+from q2_its2vec.core.step4_methods.verified.features import neighbour_evidence
+from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals, propose
+from q2_its2vec.core.training.word2vec import train_embedding
 
 Evidence = tuple[Proposals, np.ndarray]
 Stage = Callable[[Sequences], Evidence]
@@ -29,22 +29,22 @@ _NEAREST_VECTORS = 32
 
 def index_alone(examiner: Examiner, reads: Sequences) -> Evidence:
     """Distances are estimated from the share of k-mers, as Mash does."""
-    found = examiner.searcher.propose(reads, 0, _nothing_hidden(reads))
-    distances = np.clip(1 - found.shares ** (1 / _INDEX_K), 0, 0.99 * FAR)
-    found.distances[:] = np.where(found.rows >= 0, distances, FAR)
-    found.overlaps[:] = np.diff(found.spans).sum(axis=1)
-    found.edits[:] = np.rint(distances * found.overlaps)
-    return _weigh(examiner.census, found)
+    hits = examiner.searcher.propose(reads, 0, _nothing_hidden(reads))
+    distances = np.clip(1 - hits.shares ** (1 / _INDEX_K), 0, 0.99 * FAR)
+    hits.distances[:] = np.where(hits.rows >= 0, distances, FAR)
+    hits.overlaps[:] = np.diff(hits.spans).sum(axis=1)
+    hits.edits[:] = np.rint(distances * hits.overlaps)
+    return _weigh(examiner.census, hits)
 
 
 def aligned(examiner: Examiner, reads: Sequences, vectors: bool = False) -> Evidence:
     """Distances come from edit distance; each taxon's mean vector may be asked too."""
     hidden, census, targets = _nothing_hidden(reads), examiner.census, examiner.searcher.targets
-    found = examiner.searcher.propose(reads, 0, hidden)
-    align(targets, found)
-    proposals, evidence = _weigh(census, found)
+    hits = examiner.searcher.propose(reads, 0, hidden)
+    align(targets, hits)
+    proposals, evidence = _weigh(census, hits)
     if vectors:
-        alike = examiner.centroids.evidence(census, targets, found, proposals, hidden)
+        alike = examiner.centroids.evidence(census, targets, hits, proposals, hidden)
         evidence = np.hstack([evidence, alike])
     return proposals, evidence
 
@@ -60,7 +60,7 @@ def paper_stages(examiner: Examiner, reference: Reference, threads: int) -> tupl
     corpus = training_corpus(reference)
     sample = corpus.take(np.random.default_rng(0).permutation(len(corpus))[:PAPER_SPACERS])
     embedding = train_embedding(sample, PAPER_SETTINGS.embedding)
-    model = PaperModel.fit(reference, PAPER_SETTINGS, embedding, threads)
+    model = ForestModel.fit(reference, PAPER_SETTINGS, embedding, threads)
 
     def vectors(sequences: Sequences) -> list[np.ndarray]:
         return [embedding.transform(piece) for piece in model.regions.cut(sequences, 0).sequences]
@@ -81,7 +81,7 @@ def paper_stages(examiner: Examiner, reference: Reference, threads: int) -> tupl
     return partial(_with_votes, examiner, model), partial(_with_nearest, examiner, likeness)
 
 
-def _with_votes(examiner: Examiner, model: PaperModel, reads: Sequences) -> Evidence:
+def _with_votes(examiner: Examiner, model: ForestModel, reads: Sequences) -> Evidence:
     proposals, evidence = product(examiner, reads)
     census, votes = examiner.census, model.assess(reads, 0, None)
     owners, ranks = proposals.reads, census.ranks[proposals.nodes]
@@ -119,6 +119,6 @@ def _nothing_hidden(reads: Sized) -> np.ndarray:
     return np.zeros((len(reads), 2), np.int64)
 
 
-def _weigh(census: Census, found: Neighbours) -> Evidence:
-    proposals = propose(census, found)
-    return proposals, neighbour_evidence(census, found, proposals, _nothing_hidden(found.rows))
+def _weigh(census: Census, hits: Hits) -> Evidence:
+    proposals = propose(census, hits)
+    return proposals, neighbour_evidence(census, hits, proposals, _nothing_hidden(hits.rows))

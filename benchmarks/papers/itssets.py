@@ -12,8 +12,8 @@ from benchmarks.papers.peers import PEERS
 from q2_its2vec.core.evaluation.design import Design
 from q2_its2vec.core.evaluation.experiment import Experiment
 from q2_its2vec.core.evaluation.fold_result import FoldResult
-from q2_its2vec.core.methods.naming import FEATURE_ID, TAXON
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
 from q2_its2vec.plugin.compat import Artifact
 
 

@@ -9,7 +9,7 @@ from benchmarks.common.commands import Cost, qiime
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import figure
 from benchmarks.timing.workshop import Reads, Workshop
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.plugin.compat import Artifact
 
 FEW_READS = 100

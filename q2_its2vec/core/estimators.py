@@ -13,11 +13,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from q2_its2vec.core import storage
+from q2_its2vec.core.classifier import KIND, Classifier, learn_embedding
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.methods.classifier import KIND, Classifier, learn_embedding
-from q2_its2vec.core.methods.naming import TAXON
 from q2_its2vec.core.sequences.containers import as_sequences
-from q2_its2vec.core.sequences.spacers import find_spacers
 from q2_its2vec.core.settings import (
     DEFAULT_CONFIDENCE,
     DEFAULT_METHOD,
@@ -27,6 +25,8 @@ from q2_its2vec.core.settings import (
     EmbeddingSettings,
     FitSettings,
 )
+from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.core.taxonomy.lineages import tidy_lineage
 from q2_its2vec.core.threads import thread_count
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from q2_its2vec.core.methods.classifier import Classifier
-from q2_its2vec.core.methods.naming import FEATURE_ID, TAXON
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
 from q2_its2vec.plugin.compat import Artifact
 
 

@@ -2,8 +2,8 @@ import edlib
 import numpy as np
 import pytest
 
-from q2_its2vec.core.sequences.spacers import find_spacers
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
+from q2_its2vec.core.step1_spacers.motifs import find_spacers
 
 
 def distance(one, other, mode="NW"):

@@ -23,8 +23,8 @@ os.environ.setdefault("NUMBA_CACHE_DIR", f"{WORK.name}/kernels")
 import numpy as np  # noqa: E402
 
 from q2_its2vec.core import storage  # noqa: E402
+from q2_its2vec.core.classifier import Classifier  # noqa: E402
 from q2_its2vec.core.errors import InputError  # noqa: E402
-from q2_its2vec.core.methods.classifier import Classifier  # noqa: E402
 from q2_its2vec.core.settings import CHOICES, FitSettings  # noqa: E402
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference  # noqa: E402
 

@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from q2_its2vec.core.classifier import Classifier, learn_embedding
 from q2_its2vec.core.evaluation.design import Design
 from q2_its2vec.core.evaluation.experiment import Experiment
 from q2_its2vec.core.evaluation.fold_result import FoldResult
-from q2_its2vec.core.methods.classifier import Classifier, learn_embedding
 from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.settings import CHOICES, EmbeddingSettings, FitSettings
 from q2_its2vec.core.simulation import simulate_reference

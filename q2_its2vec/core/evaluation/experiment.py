@@ -12,9 +12,9 @@ import numpy as np
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.evaluation.design import Design
 from q2_its2vec.core.evaluation.folds import assign_folds
+from q2_its2vec.core.evaluation.primers import amplify
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.sequences.primers import amplify
 from q2_its2vec.core.taxonomy.tree import ROOT
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.evaluation.design import Design
-from q2_its2vec.core.methods.classifier import Classifier
-from q2_its2vec.core.methods.naming import CONFIDENCE, FEATURE_ID, TAXON
 from q2_its2vec.core.settings import FitSettings
+from q2_its2vec.core.step5_naming.table import CONFIDENCE, FEATURE_ID, TAXON
 from q2_its2vec.core.storage import Parts, Stored, reading, require
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from q2_its2vec.core.evaluation.design import SWEEPS, Grid
 from q2_its2vec.core.evaluation.experiment import Experiment
-from q2_its2vec.core.evaluation.trials import HIGHER, LOWEST, Trials
+from q2_its2vec.core.evaluation.scoring import HIGHER, LOWEST, Scorer
 from q2_its2vec.core.settings import FitSettings
 
 log = logging.getLogger(__name__)
@@ -44,12 +44,12 @@ def tune(
     for sweep in chosen:
         _candidates(sweep, start, grid)  # Refuses a value out of range before the long work.
     with TemporaryDirectory() as folder:
-        trials = Trials(experiment, Path(folder), n_jobs)
+        scorer = Scorer(experiment, Path(folder), n_jobs)
 
         def measure(labelled: list[tuple[str, FitSettings]]) -> list[Point]:
-            scores = trials.score([settings for _, settings in labelled])
+            scores = scorer.score([settings for _, settings in labelled])
             return [
-                Point(label, settings, folds, trials.sub_classifiers[settings])
+                Point(label, settings, folds, scorer.sub_classifiers[settings])
                 for (label, settings), folds in zip(labelled, scores, strict=True)
             ]
 

@@ -15,8 +15,8 @@ from q2_its2vec.core.evaluation.comparison import UNNAMED, Comparison, Truth
 from q2_its2vec.core.evaluation.fold_result import EXPECTED, REACHABLE, FoldResult
 from q2_its2vec.core.evaluation.metrics import score_ranks
 from q2_its2vec.core.evaluation.statistics import summarize
-from q2_its2vec.core.methods.naming import TAXON
 from q2_its2vec.core.settings import FitSettings, shown
+from q2_its2vec.core.step5_naming.table import TAXON
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.limits import MAX_SEQUENCE_LENGTH
 from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
-from q2_its2vec.core.sequences.orientation import turn_forward
+from q2_its2vec.core.step1_spacers.orientation import turn_forward
 from q2_its2vec.core.storage import Parts, Stored, require
 from q2_its2vec.core.taxonomy.tree import Taxonomy
 

@@ -34,10 +34,10 @@ def mutate(
         The copies, in the same order.
     """
     rates = np.broadcast_to(np.asarray(divergence, np.float32), len(sequences))
-    chances = np.repeat(rates, sequences.lengths)
+    probabilities = np.repeat(rates, sequences.lengths)
     if variability is not None:
-        chances *= variability
-    sites = np.flatnonzero(rng.random(len(chances), np.float32) < chances)
+        probabilities *= variability
+    sites = np.flatnonzero(rng.random(len(probabilities), np.float32) < probabilities)
     kinds = rng.random(len(sites))
     deleted = sites[kinds < indel_share / 2]
     inserted = sites[(kinds >= indel_share / 2) & (kinds < indel_share)]

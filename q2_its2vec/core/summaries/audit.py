@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.sequences.spacers import Spacers
+from q2_its2vec.core.step1_spacers.motifs import Spacers
 from q2_its2vec.core.summaries.makeup import COVERAGES, SPACERS_OF, UNKNOWN, coverages
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank
 
@@ -91,7 +91,7 @@ def doubtful_labels(
             "Reference": [ids[row] for row in rows],
             "Rank": taxonomy.rank_names[rank],
             "Its label": [taxonomy.name(node) for node in own[rows]],
-            "Neighbours' label": [taxonomy.name(node) for node in rival[rows]],
+            "Hits' label": [taxonomy.name(node) for node in rival[rows]],
             "Neighbours agreeing": dissenters[rows],
             "Close neighbours": voters[rows],
             "Nearest": [ids[row] for row in nearest],

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from q2_its2vec.core.errors import InputError, listed
-from q2_its2vec.core.methods import naming
-from q2_its2vec.core.methods.naming import FEATURE_ID, IDENTITY, STOP_REASON, TAXON, Stop
+from q2_its2vec.core.step5_naming import table as naming
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, IDENTITY, STOP_REASON, TAXON, Stop
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED, Taxonomy, species_rank
 
 FEATURES = "Features"

@@ -17,10 +17,10 @@ from threadpoolctl import threadpool_limits
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
+from q2_its2vec.core.step4_methods.forests.regions import Pieces, Regions
 from q2_its2vec.core.summaries.makeup import COVERAGES, ITS1, ITS2, SPACERS_OF
+from q2_its2vec.core.training.word2vec import train_embedding
 from q2_its2vec.core.vectors.embedding import Embedding
-from q2_its2vec.core.vectors.regions import Pieces, Regions
-from q2_its2vec.core.vectors.word2vec import train_embedding
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def map_reads(
 def _spacer_vectors(pieces: Pieces, embedding: Embedding) -> np.ndarray:
     """By sequence and spacer, the mean vector; zeros where the spacer is absent."""
     means = np.stack([embedding.transform(spacer) for spacer in pieces.sequences], axis=1)
-    return means * (pieces.say.T > 0)[:, :, None]
+    return means * (pieces.weight.T > 0)[:, :, None]
 
 
 def _whiten(reads: np.ndarray, references: np.ndarray, seed: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.storage import Parts, Stored
 from q2_its2vec.core.vectors.kmers import Words
-from q2_its2vec.core.vectors.levels import Scale
+from q2_its2vec.core.vectors.quantization import Quantizer
 
 _BITS = 4
 
@@ -18,12 +18,12 @@ class Table(NamedTuple):
     """A row a k-mer; each byte holds one level from either half of the vector."""
 
     packed: np.ndarray
-    scale: Scale
+    scale: Quantizer
 
     @classmethod
     def pack(cls, vectors: np.ndarray) -> Table:
         """Round each number to four bits; a mean over many k-mers averages the error away."""
-        scale = Scale.fit(vectors, _BITS)
+        scale = Quantizer.fit(vectors, _BITS)
         levels = scale.levels(vectors)
         half = _row_bytes(levels.shape[1])
         packed = levels[:, :half].copy()
@@ -43,7 +43,7 @@ class Table(NamedTuple):
     def from_stored(cls, stored: Stored, kmers: int, dimensions: int) -> Table:
         """Open a stored table of this size."""
         packed = stored.array("vectors", np.uint8, (kmers, _row_bytes(dimensions)))
-        return cls(packed, Scale.from_stored(stored, "scale", dimensions, _BITS))
+        return cls(packed, Quantizer.from_stored(stored, "scale", dimensions, _BITS))
 
 
 def _row_bytes(dimensions: int) -> int:

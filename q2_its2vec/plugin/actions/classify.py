@@ -4,7 +4,7 @@ from typing import Any
 
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy, TSVTaxonomyFormat
 
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_ORIENTATION
 from q2_its2vec.core.threads import thread_count
 from q2_its2vec.plugin import examples

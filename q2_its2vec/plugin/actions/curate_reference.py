@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy, TSVTaxonomyFormat
 
-from q2_its2vec.core.methods.naming import TAXON
 from q2_its2vec.core.reference.curation import GROUPINGS, LARGER_GROUPS, CurationSettings, curate
 from q2_its2vec.core.reference.downloads import Labelled
 from q2_its2vec.core.sequences.fasta import read_batches
+from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.actions.split_reference import write_reference
 from q2_its2vec.plugin.compat import Bool, Choices, Int, Metadata, Range, Str

@@ -9,8 +9,8 @@ from q2_types.ordination import PCoAResults
 from skbio import DistanceMatrix as Distances
 from skbio import OrdinationResults
 
+from q2_its2vec.core.classifier import learn_embedding
 from q2_its2vec.core.limits import MAX_DISTANCE_MATRIX_SIZE
-from q2_its2vec.core.methods.classifier import learn_embedding
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.simulation import simulate_reference

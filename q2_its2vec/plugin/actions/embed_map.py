@@ -4,12 +4,12 @@ from typing import Any
 
 from q2_types.feature_data import FeatureData, Sequence
 
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.limits import MAX_MAPPED_READS
-from q2_its2vec.core.methods.classifier import Classifier
-from q2_its2vec.core.methods.naming import TAXON
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.identifiers import count_unique
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_SEED
+from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.compat import Int, Range

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from q2_types.feature_data import FeatureData, Taxonomy, TSVTaxonomyFormat
 
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.evaluation.comparison import Comparison
-from q2_its2vec.core.methods.classifier import Classifier
-from q2_its2vec.core.methods.naming import CONFIDENCE, FEATURE_ID, TAXON
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
+from q2_its2vec.core.step5_naming.table import CONFIDENCE, FEATURE_ID, TAXON
 from q2_its2vec.plugin.compat import Artifact, List, Str
 from q2_its2vec.plugin.registry import citations, plugin
 from q2_its2vec.plugin.types.feature_data import read_taxonomy

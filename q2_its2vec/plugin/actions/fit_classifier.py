@@ -6,8 +6,8 @@ import biom
 from q2_types.feature_data import FeatureData, Sequence, Taxonomy, TSVTaxonomyFormat
 from q2_types.feature_table import FeatureTable, RelativeFrequency
 
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError, listed
-from q2_its2vec.core.methods.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import DEFAULT_METHOD, DEFAULT_SEED, FitSettings
 from q2_its2vec.core.threads import thread_count

@@ -4,7 +4,7 @@ from typing import Any
 
 from q2_types.feature_data import FeatureData, Sequence
 
-from q2_its2vec.core.methods.classifier import learn_embedding
+from q2_its2vec.core.classifier import learn_embedding
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.threads import thread_count

@@ -6,9 +6,9 @@ from typing import Any
 
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy, TSVTaxonomyFormat
 
-from q2_its2vec.core.methods.naming import FEATURE_ID, TAXON, tsv_lines
 from q2_its2vec.core.reference.downloads import Labelled, read_labelled
 from q2_its2vec.core.simulation import simulate_reference
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON, tsv_lines
 from q2_its2vec.plugin.compat import Artifact
 from q2_its2vec.plugin.registry import plugin
 from q2_its2vec.plugin.types.labelled_sequences import LabelledFASTAFormat, LabelledSequence

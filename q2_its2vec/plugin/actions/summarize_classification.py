@@ -7,7 +7,7 @@ import numpy as np
 from q2_types.feature_data import FeatureData, Taxonomy, TSVTaxonomyFormat
 from q2_types.feature_table import FeatureTable, Frequency
 
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 from q2_its2vec.plugin.compat import Artifact, Float, Range

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.threads import thread_count
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.parameters import DEFAULT_JOBS, N_JOBS, registration

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from plotly.colors import make_colorscale, sample_colorscale
 
-from q2_its2vec.core.methods.naming import (
+from q2_its2vec.core.step5_naming.table import (
     CONFIDENCE,
     FEATURE_ID,
     IDENTITY,

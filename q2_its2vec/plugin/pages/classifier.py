@@ -5,11 +5,11 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.search.neighbours import nearest_others
-from q2_its2vec.core.sequences.spacers import Spacers, find_spacers
 from q2_its2vec.core.settings import UNUSED, shown
+from q2_its2vec.core.step1_spacers.motifs import Spacers, find_spacers
+from q2_its2vec.core.step2_search.searcher import nearest_others
 from q2_its2vec.core.summaries import audit
 from q2_its2vec.core.summaries.makeup import COVERAGES, coverages, rank_table, taxon_table
 from q2_its2vec.core.taxonomy.tree import species_rank

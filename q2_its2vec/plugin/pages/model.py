@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE
 from q2_its2vec.plugin.pages.figures import BLUE, GREY, INK, Figure, label
 from q2_its2vec.plugin.pages.page import Page

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from q2_its2vec.core.methods.naming import FEATURE_ID, TAXON
 from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
 from q2_its2vec.core.summaries.read_map import RegionMap
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.plugin.pages.figures import COLOURS, GREY, INK, Figure, label, taxon_label
@@ -24,7 +24,7 @@ def map_page(
     page = Page(
         "Reads among references",
         "A t-SNE map of k-mer vectors, on which each read is compared with the same spacer of the "
-        "references. Neighbours on the map have similar vectors; distances between clusters, and "
+        "references. Hits on the map have similar vectors; distances between clusters, and "
         "their sizes, mean little.",
     )
     mapped = sum(len(region.reads) for region in maps)

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from q2_its2vec.core.evaluation.design import Design
+from q2_its2vec.core.evaluation.scoring import HIGHER, LOWEST
 from q2_its2vec.core.evaluation.statistics import summarize
-from q2_its2vec.core.evaluation.trials import HIGHER, LOWEST
 from q2_its2vec.core.evaluation.tuning import Point, Tuning
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.plugin.pages import scores

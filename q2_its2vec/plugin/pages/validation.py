@@ -5,7 +5,7 @@ import pandas as pd
 from q2_its2vec.core.evaluation.metrics import MEASURES
 from q2_its2vec.core.evaluation.statistics import SIGNIFICANCE, letters, summarize, tukey
 from q2_its2vec.core.evaluation.validation import Validation
-from q2_its2vec.core.methods.naming import CONFIDENCE
+from q2_its2vec.core.step5_naming.table import CONFIDENCE
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.plugin.pages import scores
 from q2_its2vec.plugin.pages.confusion import add_confusions

@@ -3,10 +3,10 @@
 import pandas as pd
 from q2_types.feature_data import DNAFASTAFormat, TSVTaxonomyFormat
 
-from q2_its2vec.core.methods.naming import TAXON
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_fasta, write_fasta
 from q2_its2vec.core.sequences.identifiers import check_lineages, count_unique
+from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.plugin.registry import plugin
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from q2_its2vec.core import storage
+from q2_its2vec.core.classifier import KIND as CLASSIFIER_KIND
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.methods.classifier import KIND as CLASSIFIER_KIND
-from q2_its2vec.core.methods.classifier import Classifier
 from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.plugin.compat import SemanticType, ValidationError, model
 from q2_its2vec.plugin.registry import plugin

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from q2_types.feature_data import FeatureData
 
-from q2_its2vec.core.methods.naming import FEATURE_ID
+from q2_its2vec.core.step5_naming.table import FEATURE_ID
 from q2_its2vec.plugin.compat import Metadata, SemanticType, ValidationError, model
 from q2_its2vec.plugin.registry import plugin
 

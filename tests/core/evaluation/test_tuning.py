@@ -8,7 +8,7 @@ from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.evaluation.design import SWEEPS, Design, Grid
 from q2_its2vec.core.evaluation.experiment import Experiment
 from q2_its2vec.core.evaluation.fold_result import FoldResult
-from q2_its2vec.core.evaluation.trials import HIGHER, LOWEST
+from q2_its2vec.core.evaluation.scoring import HIGHER, LOWEST
 from q2_its2vec.core.evaluation.tuning import tune
 from q2_its2vec.core.settings import FitSettings
 

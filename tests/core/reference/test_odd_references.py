@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from q2_its2vec.core.methods.classifier import Classifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.settings import FitSettings

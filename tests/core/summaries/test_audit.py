@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.search.neighbours import nearest_others
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.sequences.spacers import find_spacers
 from q2_its2vec.core.simulation import simulate_reference
+from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step2_search.searcher import nearest_others
 from q2_its2vec.core.summaries.audit import doubtful_labels, twin_species
 from q2_its2vec.core.summaries.makeup import rank_table, taxon_table
 
@@ -80,7 +80,7 @@ def test_planted_wrong_labels_are_found_once_at_their_highest_rank():
     lineages[-1] = truth[-1] + "_other"
     copies = Sequences.from_strings(sequences.strings()[-1:] * 2, ["copy1", "copy2"])
     found = doubts_about(Sequences.concatenate([sequences, copies]), lineages + truth[-1:] * 2)
-    assert found[["Reference", "Rank", "Neighbours' label"]].to_numpy().tolist() == [
+    assert found[["Reference", "Rank", "Hits' label"]].to_numpy().tolist() == [
         [sequences.ids[0], "phylum", names[0, 1][3:]],
         [sequences.ids[-1], "species", names[-1, -1][3:]],
     ]

@@ -5,12 +5,12 @@ from scipy.spatial.distance import cdist, squareform
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.limits import MAX_DISTANCE_MATRIX_SIZE
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.sequences.spacers import find_spacers
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.simulation import simulate_reads
+from q2_its2vec.core.step1_spacers.motifs import find_spacers
 from q2_its2vec.core.summaries.read_map import map_reads
 from q2_its2vec.core.summaries.vectors import principal_axes, sequence_vectors, vector_distances
-from q2_its2vec.core.vectors.word2vec import train_embedding
+from q2_its2vec.core.training.word2vec import train_embedding
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from q2_its2vec.core.vectors.kmers import Words
-from q2_its2vec.core.vectors.levels import Scale
+from q2_its2vec.core.vectors.quantization import Quantizer
 from q2_its2vec.core.vectors.table import Table
 
 
@@ -28,6 +28,6 @@ def test_rounding_saves_most_of_the_space_and_keeps_the_vectors():
 def test_levels_keep_order_and_ignore_an_outlier_and_a_constant_column():
     vectors = np.stack([np.linspace(0, 1, 5000), np.full(5000, 7)], axis=1).astype(np.float32)
     vectors[-1, 0] = 1e9
-    levels = Scale.fit(vectors).levels(vectors)
+    levels = Quantizer.fit(vectors).levels(vectors)
     assert np.all(np.diff(levels.astype(int), axis=0) >= 0)
     assert [len(np.unique(column)) for column in levels.T] == [256, 1]

@@ -9,8 +9,8 @@ import pytest
 from q2_types.feature_data import DNAFASTAFormat, TSVTaxonomyFormat
 
 from q2_its2vec import HFTClassifier
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.methods.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference

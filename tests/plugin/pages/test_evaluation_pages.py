@@ -5,8 +5,8 @@ import shlex
 import pandas as pd
 import pytest
 
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.methods.classifier import Classifier
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.plugin.compat import Artifact
 from q2_its2vec.plugin.pages.design import fit_options

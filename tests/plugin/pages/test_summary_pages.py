@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from skbio import DistanceMatrix, OrdinationResults
 from skbio.stats.ordination import pcoa
 
-from q2_its2vec.core.methods.classifier import Classifier, learn_embedding
+from q2_its2vec.core.classifier import Classifier, learn_embedding
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings, FitSettings
 from q2_its2vec.core.simulation import simulate_reads

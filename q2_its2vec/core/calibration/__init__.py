@@ -1,1 +1,0 @@
-"""Turning a read's neighbours into the probability of each name."""

@@ -1,0 +1,104 @@
+"""Cross-validating many settings on the same folds, doing once whatever they share."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from q2_its2vec.core import storage
+from q2_its2vec.core.classifier import Classifier
+from q2_its2vec.core.evaluation.comparison import TaxonIndex
+from q2_its2vec.core.evaluation.experiment import Experiment, Split
+from q2_its2vec.core.evaluation.fold_result import score_sub_classifiers
+from q2_its2vec.core.evaluation.metrics import score_labels
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.settings import EmbeddingSettings, FitSettings
+from q2_its2vec.core.step4_methods.forests.model import training_corpus
+from q2_its2vec.core.step5_naming.table import TAXON
+from q2_its2vec.core.training.word2vec import train_embedding
+from q2_its2vec.core.vectors.embedding import Embedding
+
+HIGHER = "Higher forests"
+LOWEST = "Species forests"
+
+log = logging.getLogger(__name__)
+
+
+class Scorer:
+    """Scores settings, each once.
+
+    A fold's vectors for one k are trained once and wait in `folder`, since all of them would not
+    fit in memory. Settings that differ only in trees share the largest forest.
+    """
+
+    def __init__(self, experiment: Experiment, folder: Path, n_jobs: int = 1) -> None:
+        self._experiment, self._folder, self._n_jobs = experiment, folder, n_jobs
+        self._vectors: dict[tuple[int, EmbeddingSettings], Path] = {}
+        self._scores: dict[FitSettings, list[dict[str, float]]] = defaultdict(list)
+        self.sub_classifiers: dict[FitSettings, list[pd.DataFrame]] = defaultdict(list)
+
+    def score(self, candidates: Sequence[FitSettings]) -> list[pd.DataFrame]:
+        """For each candidate, a row a fold: how well it names each read's class."""
+        sizes = defaultdict(set)
+        for settings in candidates:
+            if settings not in self._scores:
+                sizes[replace(settings, trees=1)].add(settings.trees)
+        forests = {replace(rest, trees=max(trees)): trees for rest, trees in sizes.items()}
+        for fold in range(1, self._experiment.design.folds + 1):
+            split = self._experiment.split(fold)
+            self._train_vectors(fold, split, list(forests))
+            for number, (settings, trees) in enumerate(forests.items(), 1):
+                log.info("Fold %d: fit %d of %d", fold, number, len(forests))
+                vectors = self._embedding(fold, settings)
+                largest = Classifier.fit(
+                    split.training, split.lineages, settings, vectors, n_jobs=self._n_jobs
+                )
+                for size in trees:
+                    model = largest.model.first_trees(size)
+                    smaller = replace(largest, settings=replace(settings, trees=size), model=model)
+                    self._test(smaller, split)
+        return [pd.DataFrame(self._scores[settings]) for settings in candidates]
+
+    def _train_vectors(self, fold: int, split: Split, fits: list[FitSettings]) -> None:
+        # Lengths are trained together, since that is what threads can share.
+        missing: dict[EmbeddingSettings, set[int]] = defaultdict(set)
+        for single in (single for settings in fits for single in _single_lengths(settings)):
+            if (fold, single) not in self._vectors:
+                missing[replace(single, k=(1,))].update(single.k)
+        for rest, lengths in missing.items():
+            corpus = training_corpus(Reference.build(split.training, split.lineages))
+            trained = train_embedding(corpus, replace(rest, k=tuple(lengths)), self._n_jobs)
+            for k in lengths:
+                part = trained.select([k], rest.directions)
+                path = self._folder / str(len(self._vectors))
+                storage.save(path, "embedding", part.parts())
+                self._vectors[fold, part.settings] = path
+
+    def _embedding(self, fold: int, settings: FitSettings) -> Embedding | None:
+        paths = [self._vectors[fold, single] for single in _single_lengths(settings)]
+        parts = [Embedding.from_stored(storage.load(path, "embedding")) for path in paths]
+        return Embedding.combine(parts) if parts else None
+
+    def _test(self, classifier: Classifier, split: Split) -> None:
+        answers = list(classifier.classify(split.reads, None, n_jobs=self._n_jobs)[TAXON])
+        index = TaxonIndex([split.expected + answers])
+        expected, observed = index.paths(split.expected), index.paths(answers)
+        classes = np.arange(len(expected)), expected.argmax(axis=1)
+        scores = score_labels(expected[classes], observed[classes])
+        forests = score_sub_classifiers(classifier, split)
+        levels = np.where(forests["has_branches"], HIGHER, LOWEST)
+        totals = forests.groupby(levels)[["right", "tested"]].sum()
+        self._scores[classifier.settings].append(
+            scores | (totals["right"] / totals["tested"]).to_dict()
+        )
+        self.sub_classifiers[classifier.settings].append(forests)
+
+
+def _single_lengths(settings: FitSettings) -> list[EmbeddingSettings]:
+    if settings.features != "embedding":
+        return []
+    return [replace(settings.embedding, k=(k,)) for k in settings.embedding.k]

@@ -1,1 +1,0 @@
-"""Random forests over flat arrays, and the hierarchy of them that votes on a vector."""

@@ -1,1 +1,0 @@
-"""The three methods, and the classifier that turns their answers into lineages."""

@@ -1,1 +1,0 @@
-"""Finding a read's nearest references and aligning it with them."""

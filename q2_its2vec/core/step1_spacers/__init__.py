@@ -1,0 +1,1 @@
+"""A read's strand, and where its spacers lie."""

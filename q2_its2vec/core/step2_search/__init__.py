@@ -1,0 +1,1 @@
+"""A read's nearest references, by index and alignment."""

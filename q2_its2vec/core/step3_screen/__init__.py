@@ -1,0 +1,1 @@
+"""Reads that no method should name in full."""

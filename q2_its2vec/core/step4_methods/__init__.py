@@ -1,0 +1,1 @@
+"""The methods, each of which picks a read's path down the taxonomy."""

@@ -1,0 +1,165 @@
+"""Reads with known answers, made from the reference itself.
+
+Real samples hold strains of known species, new species and new genera.
+A trial imitates one of them by hiding part of the reference from its search.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.sequences.mutation import mutate
+from q2_its2vec.core.step1_spacers.motifs import find_spacers, has_both_spacers
+from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.taxonomy.tree import species_rank
+
+
+class Novelty(IntEnum):
+    """How a trial read stands to the references that it may find."""
+
+    SIMULATED_STRAIN = 0
+    KNOWN_SPECIES = 1
+    NEW_SPECIES = 2
+    NEW_GENUS = 3
+    SIMULATED_RELATIVE = 4
+
+
+# In place of a true taxon: one that the lineage does not give, and one that no reference has.
+UNKNOWN, NEW = -1, -2
+REGIONS = ("whole", "ITS1", "ITS2", "partial")
+
+# What we expect of a sample, in the order of Novelty. Where the reference has several strains of
+# a species, trials use those. Where it keeps one of each cluster, as UNITE does, its own members
+# would teach that every near match is a new species, so strains are simulated.
+_MIX_WITH_STRAINS = np.array([0.18, 0.46, 0.27, 0.09, 0.2])
+_MIX_WITHOUT_STRAINS = np.array([0.7, 0.1, 0.15, 0.05, 0.2])
+_STRAIN_DISTANCE = 0.01
+_RICH_IN_STRAINS = 0.7
+_PROBES = 2000
+_PARTIAL_SHARE = 0.25
+_PARTIAL_LENGTHS = (50, 300)
+_GENE_KEPT = 30
+# Of the simulated strains, without and with real ones. References seldom keep exact copies.
+_IDENTICAL_STRAINS = (0.25, 0.8)
+_MEAN_STRAIN_DIVERGENCE = 0.01
+# Below so many taxa to leave out, a kind of trial gives way to simulated ones.
+_ENOUGH_TAXA = 100
+# Rules of thumb for the divergence at which a relative is of another species, genus, family ...
+_DIVERGENCE_OF_RANKS = np.array([0.03, 0.10, 0.15, 0.20, 0.25, 0.30])
+
+
+class SimulatedQueries(NamedTuple):
+    """Reads, the range of rows hidden from each, and its true taxon at each rank."""
+
+    reads: Sequences
+    left_out: np.ndarray
+    truth: np.ndarray
+    novelty: np.ndarray
+    regions: np.ndarray
+
+    def batches(self, size: int) -> Iterator[SimulatedQueries]:
+        """Consecutive runs of at most `size` trials."""
+        for number, reads in enumerate(self.reads.batches(size)):
+            rows = slice(number * size, (number + 1) * size)
+            yield SimulatedQueries(reads, *(column[rows] for column in self[1:]))
+
+
+def share_with_strains(reference: Reference, searcher: Searcher) -> float:
+    """Of the references with others of their species, the share that has a very near one.
+
+    It is scaled so that 1 means a reference as rich in strains as a culture collection.
+    """
+    species = _members(reference, species_rank(reference.taxonomy.rank_names))
+    rows = np.flatnonzero(np.diff(species)[:, 0] > 1)
+    rows = rows[:: 1 + len(rows) // _PROBES]
+    hits = searcher.search(reference.sequences.take(rows), 1, np.column_stack([rows, rows + 1]))
+    own = (species[rows, :1] <= hits.rows) & (hits.rows < species[rows, 1:])
+    near = (own & (hits.distances <= _STRAIN_DISTANCE)).any(axis=1)
+    return min(float(near.sum() / max(len(rows), _ENOUGH_TAXA)) / _RICH_IN_STRAINS, 1)
+
+
+def simulate_queries(
+    reference: Reference, with_strains: float, count: int, rng: np.random.Generator
+) -> SimulatedQueries:
+    """Draw trials of every kind and region, given the reference's `share_with_strains`."""
+    mix = with_strains * _MIX_WITH_STRAINS + (1 - with_strains) * _MIX_WITHOUT_STRAINS
+    species = species_rank(reference.taxonomy.rank_names)
+    rows, left_out, novelty = _draw_rows(reference, species, mix, count, rng)
+    reads, regions = _cut_amplicons(reference.sequences.take(rows), rng)
+
+    strains, relatives = novelty == Novelty.SIMULATED_STRAIN, novelty == Novelty.SIMULATED_RELATIVE
+    strains &= rng.random(count) > np.interp(with_strains, (0, 1), _IDENTICAL_STRAINS)
+    divergence = strains * rng.exponential(_MEAN_STRAIN_DIVERGENCE, count)
+    divergence += relatives * rng.uniform(0.01, _DIVERGENCE_OF_RANKS[-1], count)
+    reads = mutate(reads, divergence, rng)
+
+    truth = reference.taxonomy.ancestors[reference.nodes[rows]]
+    first_new = species + 1 - np.searchsorted(_DIVERGENCE_OF_RANKS, divergence)
+    is_new = np.arange(truth.shape[1]) >= np.maximum(first_new, 1)[:, None]
+    truth[is_new & (relatives & (first_new <= species))[:, None]] = NEW
+    return SimulatedQueries(reads, left_out, truth, novelty, regions)
+
+
+def _members(reference: Reference, rank: int) -> np.ndarray:
+    """For each row, the range of rows of its taxon at a rank; empty where that has no name."""
+    taxa = reference.taxonomy.ancestors[reference.nodes, rank]
+    bounds = np.searchsorted(reference.nodes, [taxa, reference.taxonomy.ends[taxa]]).T
+    return bounds * (taxa >= 0)[:, None]
+
+
+def _draw_rows(
+    reference: Reference, species: int, mix: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    every = np.arange(len(reference.nodes))
+    itself = np.column_stack([every, every + 1])
+    own_species, own_genus = _members(reference, species), _members(reference, max(species - 1, 0))
+    in_species, in_genus = np.diff(own_species)[:, 0], np.diff(own_genus)[:, 0]
+
+    def per_taxon(members: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+        return eligible / np.maximum(members, 1)
+
+    # Species that are often sequenced are often met, though not in full proportion.
+    met = np.maximum(in_species, 1) ** -0.5
+    hidden = np.stack([0 * itself, itself, own_species, own_genus, 0 * itself])
+    probabilities = np.stack(
+        [
+            met,
+            met * (in_species > 1),
+            per_taxon(in_species, (in_species > 0) & (in_species < len(every))),
+            per_taxon(in_genus, (in_genus > 0) & (in_genus < len(every))),
+            met,
+        ]
+    )
+    supply = np.minimum(probabilities.sum(axis=1) / _ENOUGH_TAXA, 1)
+    supply[Novelty.SIMULATED_STRAIN] = 1
+    supply[Novelty.SIMULATED_RELATIVE] = 1 - supply[Novelty.NEW_GENUS]
+    novelty = rng.choice(len(Novelty), count, p=mix * supply / (mix @ supply))
+    rows = np.zeros(count, np.int64)
+    for kind in np.unique(novelty):
+        drawn = novelty == kind
+        rows[drawn] = rng.choice(
+            every, drawn.sum(), p=probabilities[kind] / probabilities[kind].sum()
+        )
+    return rows, hidden[novelty, rows], novelty
+
+
+def _cut_amplicons(sequences: Sequences, rng: np.random.Generator) -> tuple[Sequences, np.ndarray]:
+    count = len(sequences)
+    spans = find_spacers(sequences, 1).spans
+    regions = rng.integers(3, size=count) * has_both_spacers(spans)
+    starts = np.where(regions == 2, spans[:, 1, 0] - _GENE_KEPT, 0)
+    ends = np.where(regions == 1, spans[:, 0, 1] + _GENE_KEPT, sequences.lengths)
+
+    shortest, longest = np.log(_PARTIAL_LENGTHS)
+    kept = np.exp(rng.uniform(shortest, longest, count)).astype(int) + _GENE_KEPT
+    partial = (rng.random(count) < _PARTIAL_SHARE) & (kept < ends - starts)
+    from_end = rng.random(count) < 0.3
+    starts = np.where(partial & from_end, ends - kept, starts)
+    ends = np.where(partial, starts + kept, ends)
+    return sequences.cut(starts, ends), np.where(partial, REGIONS.index("partial"), regions)

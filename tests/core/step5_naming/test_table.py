@@ -1,0 +1,81 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.step5_naming.assessment import Assessment, Reason
+from q2_its2vec.core.step5_naming.table import Namer, tsv_lines
+from q2_its2vec.core.taxonomy.tree import Taxonomy
+
+WHOLE = "k__A;p__B;c__C"
+GAP = "k__A;p__Incertae_sedis;c__D"
+SHALLOW = "k__A;p__E;c__unidentified"
+TAXONOMY, NODES = Taxonomy.build([WHOLE, GAP, SHALLOW, "k__A;p__B"])
+NAMER = Namer(Reference(Sequences.from_strings("ACGT", "xyzw"), NODES, TAXONOMY))
+NODE_OF = {TAXONOMY.lineage(node): node for node in range(len(TAXONOMY))}
+
+
+def row(path, confidences, threshold, reason=Reason.LOW_CONFIDENCE, **evidence):
+    assessment = Assessment.unassigned(1, 3)
+    values = {"nodes": NODE_OF[path], "confidences": confidences, "reasons": reason, **evidence}
+    for name, value in values.items():
+        getattr(assessment, name)[0] = value
+    return {name: cells[0] for name, cells in NAMER.columns(assessment, threshold, True).items()}
+
+
+@pytest.mark.parametrize(
+    "path, confidences, threshold, reason, expected",
+    [
+        (WHOLE, [1, 0.9, 0.8], 0.7, Reason.TIE, (WHOLE, "0.8", "fully named")),
+        (WHOLE, [1, 0.9, 0.7], 0.7, Reason.TIE, (WHOLE, "0.7", "fully named")),
+        (WHOLE, [1, 0.9, 0.5], 0.7, Reason.TIE, ("k__A;p__B", "0.9", "tie")),
+        (WHOLE, [0.6, 0.5, 0.4], 0.7, 0, ("Unassigned", "0.0", "low confidence")),
+        (WHOLE, [0.6, 0.5, 0], 0, 0, (WHOLE, "0.0", "fully named")),
+        (WHOLE, [0.6, 0.5, 0.4], None, 0, (WHOLE, "-1", "fully named")),
+        ("k__A;p__B", [1, 1, 0], 0, Reason.TIE, ("k__A;p__B", "1.0", "tie")),
+        (GAP, [1, 0.8, 0.8], 0.7, 0, (GAP, "0.8", "fully named")),
+        (GAP, [1, 0.6, 0.6], 0.7, 4, ("k__A", "1.0", "no close reference")),
+        ("k__A;p__E", [1, 1, 0], 0.7, 0, ("k__A;p__E", "1.0", "no lower name in reference")),
+        ("Unassigned", 0, 0, Reason.NOT_ITS, ("Unassigned", "0.0", "not ITS")),
+        ("Unassigned", 0, None, Reason.TOO_SHORT, ("Unassigned", "-1", "too short")),
+    ],
+)
+def test_where_a_lineage_is_cut_and_why(path, confidences, threshold, reason, expected):
+    named = row(path, confidences, threshold, reason)
+    assert (named["Taxon"], named["Confidence"], named["Stop reason"]) == expected
+
+
+def test_a_read_stops_where_its_nearest_reference_does():
+    assert row(WHOLE, [1, 0.9, 0.1], 0.7, nearest=3)["Stop reason"] == "no lower name in reference"
+    assert row(WHOLE, [1, 0.9, 0.1], 0.7, nearest=0)["Stop reason"] == "low confidence"
+    assert row(WHOLE, [1, 0.9, 0.1], 0.7)["Stop reason"] == "low confidence"
+
+
+def test_the_evidence_of_a_named_read():
+    named = row(WHOLE, [1, 0.91234, 0.25], 0.7, nearest=1, identities=0.98765, strands=-1)
+    assert list(named.items())[2:-1] == [
+        ("Confidence (kingdom)", "1.0"),
+        ("Confidence (phylum)", "0.9123"),
+        ("Confidence (class)", "0.25"),
+        ("Nearest reference", "y"),
+        ("Identity", "98.76"),
+        ("Strand", "reverse"),
+    ]
+
+
+def test_pandas_finds_no_blank_cell_for_a_read_without_evidence():
+    columns = NAMER.columns(Assessment.unassigned(1, 3), 0.7, True)
+    lines = tsv_lines([[name, *cells] for name, cells in columns.items()])
+    assert pd.read_csv(io.BytesIO(lines), sep="\t").notna().all(axis=None)
+
+
+@given(st.lists(st.text("a1\"'#,;é\\\t\n", min_size=1), min_size=1))
+def test_pandas_reads_back_any_id(ids):
+    lines = tsv_lines([ids, ["x"] * len(ids)])
+    table = pd.read_csv(io.BytesIO(lines), sep="\t", header=None, dtype=object)
+    assert np.array_equal(table[0], ids)
