@@ -1,8 +1,12 @@
 """How kernels are compiled, and how threads share them."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,10 +16,23 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+@cache
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
 def kernel(function: Function) -> Function:
     """Compile a function once, keep it on disk, and run it without the GIL."""
-    compile_function = numba.njit(nogil=True, error_model="numpy", cache=True)
-    return cast(Function, compile_function(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    # numba raises where no folder is writable; each process then compiles for itself.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+        # numba watches only the kernel's own file, but compiles in constants and code of others.
+        compiled._cache._cache_file._source_stamp = _source_digest()
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
