@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.correctness.ablation import Outcome
-from benchmarks.correctness.robustness import flanked, trimmed
-from benchmarks.correctness.split import hold_out
+from benchmarks.accuracy.ablation import Outcome
+from benchmarks.accuracy.robustness import flanked, trimmed
+from benchmarks.accuracy.split import hold_out
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 

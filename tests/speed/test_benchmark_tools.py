@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.common import peers
 from benchmarks.common.targets import Target
-from benchmarks.timing.evolution import distinct_reads, evolve_reference
-from benchmarks.timing.measures import slope
+from benchmarks.speed.evolution import distinct_reads, evolve_reference
+from benchmarks.speed.measures import slope
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import write_fasta
 

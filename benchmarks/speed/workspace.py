@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.common import peers
 from benchmarks.common.cases import Case, as_artifact, read_case, write_taxonomy
 from benchmarks.common.commands import Cost, qiime
-from benchmarks.timing.evolution import distinct_reads, evolve_reference
+from benchmarks.speed.evolution import distinct_reads, evolve_reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import write_fasta
 
@@ -37,7 +37,7 @@ class Reads(NamedTuple):
 
 
 @dataclass
-class Workshop:
+class Workspace:
     """Makes each file when it is first asked for. A `scale` below 1 shrinks every input."""
 
     data: Path

@@ -10,7 +10,7 @@ import q2_its2vec
 from benchmarks.common import peers
 from benchmarks.common.commands import Cost, qiime
 from benchmarks.common.targets import Target
-from benchmarks.timing.measures import (
+from benchmarks.speed.measures import (
     FEW_READS,
     MANY_READS,
     classify,
@@ -21,7 +21,7 @@ from benchmarks.timing.measures import (
     slope_in_process,
     two_sizes,
 )
-from benchmarks.timing.workshop import NAIVE_BAYES, Reads, Workshop
+from benchmarks.speed.workspace import NAIVE_BAYES, Reads, Workspace
 from q2_its2vec.core.sequences.batch import Sequences
 
 _SINTAX_READS = 3_000
@@ -31,17 +31,17 @@ _STREAMED_READS = (500_000, 5_000_000)
 _LONG_READS = (1_500, 5_000)
 
 
-def per_read(shop: Workshop) -> Iterator[Target]:
+def per_read(work: Workspace) -> Iterator[Target]:
     """The cost of a read on one core beside both peers, and the gain from a second thread."""
-    classifier, bayes = shop.classifier("unite", "verified"), shop.classifier("unite", NAIVE_BAYES)
-    output = shop.scratch("peer.qza")
-    ours, sintax = _command_slope(shop, classifier), _sintax_slope(shop)
+    classifier, bayes = work.classifier("unite", "verified"), work.classifier("unite", NAIVE_BAYES)
+    output = work.scratch("peer.qza")
+    ours, sintax = _command_slope(work, classifier), _sintax_slope(work)
     naive_bayes = slope(
-        two_sizes(shop, _NAIVE_BAYES_READS),
+        two_sizes(work, _NAIVE_BAYES_READS),
         lambda reads: peers.naive_bayes(reads.artifact, bayes, output).seconds,
     )
-    loaded, sizes = load(classifier), two_sizes(shop, _IN_PROCESS_READS)
-    one, two = (slope_in_process(shop, loaded, sizes, threads) for threads in (1, 2))
+    loaded, sizes = load(classifier), two_sizes(work, _IN_PROCESS_READS)
+    one, two = (slope_in_process(work, loaded, sizes, threads) for threads in (1, 2))
     costs = {
         "`classify`, one thread": ours,
         "SINTAX, one thread": sintax,
@@ -55,23 +55,23 @@ def per_read(shop: Workshop) -> Iterator[Target]:
     yield Target("Two threads against one, without QIIME 2's packing", one / two, "at least", 1.8)
 
 
-def hftc(shop: Workshop) -> Iterator[Target]:
+def hftc(work: Workspace) -> Iterator[Target]:
     """The cost of a read on one core by the papers' methods, beside SINTAX."""
-    costs = {m: _command_slope(shop, shop.classifier("unite", m)) for m in ("hftc", "its2vec")}
-    costs["SINTAX"] = _sintax_slope(shop)
+    costs = {m: _command_slope(work, work.classifier("unite", m)) for m in ("hftc", "its2vec")}
+    costs["SINTAX"] = _sintax_slope(work)
     print_per_read("The papers' methods on one thread", costs)
     ratio = costs["SINTAX"] / costs["hftc"]
     yield Target("`hftc` per read: times faster than SINTAX", ratio, "at least", 10)
 
 
-def command(shop: Workshop) -> Iterator[Target]:
+def command(work: Workspace) -> Iterator[Target]:
     """The whole command on 100,000 reads beside SINTAX, and on 100 beside QIIME 2's overhead."""
-    classifier = shop.classifier("unite", "verified")
-    few, many = two_sizes(shop, MANY_READS)
-    small, overhead = _warm(shop, classifier, few), _overhead(shop, few)
+    classifier = work.classifier("unite", "verified")
+    few, many = two_sizes(work, MANY_READS)
+    small, overhead = _warm(work, classifier, few), _overhead(work, few)
     large, sintax = (
-        classify(shop, classifier, many, shop.threads),
-        _sintax(shop, many, shop.threads),
+        classify(work, classifier, many, work.threads),
+        _sintax(work, many, work.threads),
     )
     costs = {
         f"`classify`, {many.size:,} reads": large,
@@ -79,55 +79,55 @@ def command(shop: Workshop) -> Iterator[Target]:
         f"`classify`, {few.size} reads": small,
         f"QIIME 2's overhead: `feature-table merge-seqs`, {few.size} reads": overhead,
     }
-    print_costs(f"Whole commands on {shop.threads} threads", costs)
+    print_costs(f"Whole commands on {work.threads} threads", costs)
     ratio, extra = sintax.seconds / large.seconds, small.seconds - overhead.seconds
     yield Target(f"{many.size:,} reads: times faster than SINTAX", ratio, "at least", 10)
     yield Target(f"{few.size} reads: seconds above QIIME 2's overhead", extra, "at most", 3)
 
 
-def read_only(shop: Workshop) -> Iterator[Target]:
+def read_only(work: Workspace) -> Iterator[Target]:
     """The first use, which compiles, and the next, from an install that cannot be written to."""
-    classifier, few = shop.classifier("unite", "verified"), shop.reads(FEW_READS)
-    install = shop.scratch("install")
+    classifier, few = work.classifier("unite", "verified"), work.reads(FEW_READS)
+    install = work.scratch("install")
     source = Path(q2_its2vec.__file__).parent
     shutil.copytree(source, install / source.name, ignore=shutil.ignore_patterns("__pycache__"))
     # A file in the place of each cache folder stops root too, as permissions would not.
     for package in install.rglob("__init__.py"):
         package.with_name("__pycache__").touch()
-    environment = {"PYTHONPATH": str(install), "XDG_CACHE_HOME": str(shop.scratch("user-cache"))}
-    first, second = (classify(shop, classifier, few, shop.threads, environment) for _ in range(2))
-    overhead = _overhead(shop, few)
+    environment = {"PYTHONPATH": str(install), "XDG_CACHE_HOME": str(work.scratch("user-cache"))}
+    first, second = (classify(work, classifier, few, work.threads, environment) for _ in range(2))
+    overhead = _overhead(work, few)
     costs = {"First use": first, "Second use": second, "QIIME 2's overhead": overhead}
     print_costs(f"`classify` on {few.size} reads from a read-only install", costs)
     extra = second.seconds - overhead.seconds
     yield Target("Read-only install: seconds above QIIME 2's overhead", extra, "at most", 3)
 
 
-def streaming(shop: Workshop) -> Iterator[Target]:
+def streaming(work: Workspace) -> Iterator[Target]:
     """Memory and time on 5 million ITS2 reads."""
-    classifier = shop.classifier("unite", "verified")
-    counts = [FEW_READS, *(shop.scaled(count, 2 * FEW_READS) for count in _STREAMED_READS)]
-    few, some, most = (shop.reads(count, "its2", shop.queries("its2")) for count in counts)
-    costs = {few: _warm(shop, classifier, few)}
-    costs |= {reads: classify(shop, classifier, reads, shop.threads) for reads in (some, most)}
+    classifier = work.classifier("unite", "verified")
+    counts = [FEW_READS, *(work.scaled(count, 2 * FEW_READS) for count in _STREAMED_READS)]
+    few, some, most = (work.reads(count, "its2", work.queries("its2")) for count in counts)
+    costs = {few: _warm(work, classifier, few)}
+    costs |= {reads: classify(work, classifier, reads, work.threads) for reads in (some, most)}
     named = {f"{reads.size:,} reads": cost for reads, cost in costs.items()}
-    print_costs(f"`classify` on ITS2 reads, {shop.threads} threads", named)
+    print_costs(f"`classify` on ITS2 reads, {work.threads} threads", named)
     early, late = (slope([few, reads], lambda r: costs[r].seconds) for reads in (some, most))
     extra = costs[most].megabytes - costs[few].megabytes
     yield Target(f"{most.size:,} reads: MB above {few.size} reads", extra, "at most", 1000)
     yield Target("Time a read, against a tenth as many reads", late / early, "at most", 1.2)
 
 
-def lengths(shop: Workshop) -> None:
+def lengths(work: Workspace) -> None:
     """The cost of a read of 100, 250 and 1,500 to 5,000 bases, beside SINTAX."""
-    classifier, full = load(shop.classifier("unite", "verified")), shop.queries("full")
+    classifier, full = load(work.classifier("unite", "verified")), work.queries("full")
     kinds = {"100": full.cut(0, 100), "250": full.cut(0, 250), "1500-5000": _with_flanks(full)}
     costs = {}
     for kind, sources in kinds.items():
-        counts = FEW_READS, shop.scaled(1_000, 2 * FEW_READS), shop.scaled(10_000, 2 * FEW_READS)
-        few, some, many = (shop.reads(count, kind, sources) for count in counts)
-        costs[f"`classify`, {kind} bases"] = slope_in_process(shop, classifier, [few, many])
-        costs[f"SINTAX, {kind} bases"] = slope([few, some], lambda r: _sintax(shop, r, 1).seconds)
+        counts = FEW_READS, work.scaled(1_000, 2 * FEW_READS), work.scaled(10_000, 2 * FEW_READS)
+        few, some, many = (work.reads(count, kind, sources) for count in counts)
+        costs[f"`classify`, {kind} bases"] = slope_in_process(work, classifier, [few, many])
+        costs[f"SINTAX, {kind} bases"] = slope([few, some], lambda r: _sintax(work, r, 1).seconds)
     print_per_read("Read lengths, on one thread, without QIIME 2's packing", costs)
 
 
@@ -140,26 +140,26 @@ def _with_flanks(full: Sequences) -> Sequences:
     return Sequences.from_strings(before[-half:] + its + after[:half] for its, half in pairs)
 
 
-def _warm(shop: Workshop, classifier: Path, reads: Reads) -> Cost:
+def _warm(work: Workspace, classifier: Path, reads: Reads) -> Cost:
     """The quicker of two runs, since the first may compile."""
-    return min(classify(shop, classifier, reads, shop.threads) for _ in range(2))
+    return min(classify(work, classifier, reads, work.threads) for _ in range(2))
 
 
-def _command_slope(shop: Workshop, classifier: Path) -> float:
-    sizes = two_sizes(shop, MANY_READS)
-    classify(shop, classifier, sizes[0], 1)  # This run may compile.
-    return slope(sizes, lambda reads: classify(shop, classifier, reads, 1).seconds)
+def _command_slope(work: Workspace, classifier: Path) -> float:
+    sizes = two_sizes(work, MANY_READS)
+    classify(work, classifier, sizes[0], 1)  # This run may compile.
+    return slope(sizes, lambda reads: classify(work, classifier, reads, 1).seconds)
 
 
-def _overhead(shop: Workshop, reads: Reads) -> Cost:
+def _overhead(work: Workspace, reads: Reads) -> Cost:
     """An action that only copies the same reads."""
-    merged = shop.scratch("merged.qza")
+    merged = work.scratch("merged.qza")
     return qiime("feature-table", "merge-seqs", i_data=reads.artifact, o_merged_data=merged)
 
 
-def _sintax(shop: Workshop, reads: Reads, threads: int) -> Cost:
-    return peers.sintax(reads.fasta, shop.sintax_database, shop.scratch("sintax.tsv"), threads)
+def _sintax(work: Workspace, reads: Reads, threads: int) -> Cost:
+    return peers.sintax(reads.fasta, work.sintax_database, work.scratch("sintax.tsv"), threads)
 
 
-def _sintax_slope(shop: Workshop) -> float:
-    return slope(two_sizes(shop, _SINTAX_READS), lambda reads: _sintax(shop, reads, 1).seconds)
+def _sintax_slope(work: Workspace) -> float:
+    return slope(two_sizes(work, _SINTAX_READS), lambda reads: _sintax(work, reads, 1).seconds)

@@ -6,10 +6,10 @@ from itertools import takewhile
 
 import numpy as np
 
+from benchmarks.accuracy.evaluator import Answers, Evaluator, percent
 from benchmarks.common.cases import read_gzipped_fasta
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import Target
-from benchmarks.correctness.exam import Answers, Exam, percent
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
@@ -31,15 +31,15 @@ _FLANKS = {
 _SETTINGS = {f"at {DEFAULT_CONFIDENCE}": DEFAULT_CONFIDENCE, "disabled": None}
 
 
-def references(exam: Exam) -> Iterator[Target]:
+def references(evaluator: Evaluator) -> Iterator[Target]:
     """References that get their own species back, and identical ones their common ancestor."""
     rows = []
-    for name in (name for name in ("unite", "warcup", "cbs-its2") if name in exam.cases):
-        case = exam.case(name)
-        answers = Answers(exam.classifier(name), case.sequences).at()["Taxon"]
+    for name in (name for name in ("unite", "warcup", "cbs-its2") if name in evaluator.cases):
+        case = evaluator.case(name)
+        answers = Answers(evaluator.classifier(name), case.sequences).at()["Taxon"]
         copies = defaultdict(list)
         for bases, *pair in zip(case.sequences.rows(), case.lineages, answers, strict=True):
-            copies[bases].append([exam.names(lineage) for lineage in pair])
+            copies[bases].append([evaluator.names(lineage) for lineage in pair])
         own, no_species, common = [], [], []
         for group in copies.values():
             species = {truth[-1] for truth, _ in group}
@@ -65,14 +65,14 @@ def references(exam: Exam) -> Iterator[Target]:
     print_table("References as reads", header, rows)
 
 
-def outgroups(exam: Exam) -> Iterator[Target]:
+def outgroups(evaluator: Evaluator) -> Iterator[Target]:
     """Other organisms' reads, and fungal ones, that come back Unassigned."""
-    reads = read_gzipped_fasta(exam.data / "outgroups.fasta.gz")
+    reads = read_gzipped_fasta(evaluator.data / "outgroups.fasta.gz")
     rows, pooled = [], defaultdict(list)
-    for name in exam.cases:
-        row, others = [name], Answers(exam.classifier(name), reads)
+    for name in evaluator.cases:
+        row, others = [name], Answers(evaluator.classifier(name), reads)
         for setting, confidence in _SETTINGS.items():
-            for kind, answers in {"Outgroups": others, "Fungi": exam.answers(name)}.items():
+            for kind, answers in {"Outgroups": others, "Fungi": evaluator.answers(name)}.items():
                 unassigned = answers.at(confidence)["Taxon"] == UNASSIGNED
                 pooled[f"{kind}, {setting}"] += unassigned.tolist()
                 row.append(f"{percent(unassigned):.1f}")
@@ -87,11 +87,11 @@ def outgroups(exam: Exam) -> Iterator[Target]:
         yield Target(what, percent(pooled[f"Fungi, {setting}"]), "at most", 1)
 
 
-def variants(exam: Exam) -> Iterator[Target]:
+def variants(evaluator: Evaluator) -> Iterator[Target]:
     """The same name on the other strand, and with flanks and primers attached or trimmed."""
     rows, pooled = [], defaultdict(list)
-    for name in exam.cases:
-        case, usual = exam.case(name), exam.answers(name).at()["Taxon"]
+    for name in evaluator.cases:
+        case, usual = evaluator.case(name), evaluator.answers(name).at()["Taxon"]
         regions, bare = case.truth["Region"], trimmed(case.queries)
         changed = {
             "Other strand": case.queries.flipped(True),
@@ -100,7 +100,7 @@ def variants(exam: Exam) -> Iterator[Target]:
         }
         same = {}
         for change, reads in changed.items():
-            same[change] = Answers(exam.classifier(name), reads).at()["Taxon"] == usual
+            same[change] = Answers(evaluator.classifier(name), reads).at()["Taxon"] == usual
             pooled[change] += same[change].tolist()
         for region in sorted(set(regions)):
             shares = (percent(each[regions == region]) for each in same.values())

@@ -9,11 +9,13 @@ import sys
 import time
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.common.commands import QIIME, run
 from benchmarks.common.peers import install_peers
 from benchmarks.common.tables import print_table
-from benchmarks.timing import classifying, fitting, others
-from benchmarks.timing.workshop import Workshop
+from benchmarks.speed import classifying, fitting, others
+from benchmarks.speed.workspace import Workspace
 
 # Fits come first, so that the sections after them use the classifiers of this very code.
 USUAL = {
@@ -35,7 +37,7 @@ SECTIONS = USUAL | SLOW
 def _arguments() -> argparse.Namespace:
     sections = "\n".join(f"  {name:11} {section.__doc__}" for name, section in SECTIONS.items())
     parser = argparse.ArgumentParser(
-        prog="benchmarks/speed",
+        prog="python -m benchmarks.speed",
         description=__doc__,
         epilog=f"sections:\n{sections}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -74,22 +76,23 @@ def main() -> None:
     install_peers()
     run(QIIME, "dev", "refresh-cache")  # Otherwise the first timed command might do it.
     logging.disable(logging.INFO)
+    threadpool_limits(1)  # Threads come from the options alone, not from BLAS or OpenMP.
     folder = arguments.work.resolve()
     if arguments.scale != 1:
         folder /= f"scale-{arguments.scale}"
         print(f"A trial run at scale {arguments.scale}: its figures say nothing of the targets.\n")
     folder.mkdir(parents=True, exist_ok=True)
-    shop = Workshop(arguments.data, folder, arguments.threads, arguments.scale)
+    work = Workspace(arguments.data, folder, arguments.threads, arguments.scale)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}.")
     rows = []
     try:
         for name, section in SECTIONS.items():
             if {name, "all"} & set(arguments.sections):
                 started = time.perf_counter()
-                rows += [target.row() for target in section(shop) or ()]
+                rows += [target.row() for target in section(work) or ()]
                 print(f"{name} took {time.perf_counter() - started:.0f} s", file=sys.stderr)
     finally:
-        shutil.rmtree(shop.scratch_folder, ignore_errors=True)
+        shutil.rmtree(work.scratch_folder, ignore_errors=True)
         if rows:
             print_table("Targets", ["What", "Measured", "Target", "Met"], rows)
 

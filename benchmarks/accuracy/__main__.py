@@ -7,9 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
+from benchmarks.accuracy import ablation, peers, robustness
+from benchmarks.accuracy.evaluator import CASES, Evaluator, scorer_path
 from benchmarks.common.tables import print_table
-from benchmarks.correctness import ablation, peers, robustness
-from benchmarks.correctness.exam import CASES, Exam, scorer_path
 
 GROUPS = {
     "targets": {
@@ -33,7 +35,7 @@ def _arguments() -> argparse.Namespace:
         for group, sections in GROUPS.items()
     )
     parser = argparse.ArgumentParser(
-        prog="benchmarks/accuracy",
+        prog="python -m benchmarks.accuracy",
         description=__doc__,
         epilog=listing,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -65,15 +67,16 @@ def main() -> None:
     """Run the chosen sections, then list their targets."""
     arguments = _arguments()
     logging.disable(logging.INFO)
+    threadpool_limits(1)  # Threads come from the options alone, not from BLAS or OpenMP.
     chosen = {name for each in arguments.sections for name in GROUPS.get(each, [each])}
     print(f"Cases: {', '.join(arguments.cases)}.")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        exam = Exam(arguments.data, arguments.cases, Path(scratch), arguments.threads)
+        evaluator = Evaluator(arguments.data, arguments.cases, Path(scratch), arguments.threads)
         for name, section in SECTIONS.items():
             if name in chosen:
                 started = sum(os.times()[:4])
-                rows += [target.row() for target in section(exam) or ()]
+                rows += [target.row() for target in section(evaluator) or ()]
                 print(f"{name} took {sum(os.times()[:4]) - started:.0f} s of CPU", file=sys.stderr)
     if rows:
         print_table("Targets", ["What", "Measured", "Target", "Met"], rows)

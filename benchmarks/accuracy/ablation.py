@@ -8,10 +8,10 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.accuracy import stages as stage
+from benchmarks.accuracy.evaluator import Evaluator
+from benchmarks.accuracy.split import FOLDS, Split, hold_out
 from benchmarks.common.tables import print_table
-from benchmarks.correctness import stages as stage
-from benchmarks.correctness.exam import Exam
-from benchmarks.correctness.split import FOLDS, Split, hold_out
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings
 from q2_its2vec.core.step4_methods.verified import examiner as examining
@@ -47,11 +47,11 @@ class Outcome(NamedTuple):
         return int(places[right - 1]) + 1 - right if right <= len(places) else None
 
 
-def stages(exam: Exam) -> None:
+def stages(evaluator: Evaluator) -> None:
     """Each stage's accuracy and cost, and that of two stages that the method leaves out."""
     columns = {}
-    for name, (split, examiner, product) in _baselines(exam).items():
-        forests, nearest = stage.paper_stages(examiner, split.reference, exam.threads)
+    for name, (split, examiner, product) in _baselines(evaluator).items():
+        forests, nearest = stage.paper_stages(examiner, split.reference, evaluator.threads)
         judge = partial(_cross_validate, split)
         columns[name] = {
             "K-mer index alone": judge(partial(stage.index_alone, examiner)),
@@ -64,18 +64,20 @@ def stages(exam: Exam) -> None:
             "The product + votes of a hierarchy of forests": judge(forests),
             "The product + nearest reference vectors": judge(nearest),
         }
-    _print(exam, "Stages", columns, timed=True)
+    _print(evaluator, "Stages", columns, timed=True)
     print(
         f"\nThe last two rows use {stage.PAPER_SETTINGS.k[0]}-mer vectors trained for one epoch on "
         f"{stage.PAPER_SPACERS:,} spacers. Times cover gathering the evidence, on one thread."
     )
 
 
-def embedding(exam: Exam) -> None:
+def embedding(evaluator: Evaluator) -> None:
     """Accuracy by how many bases the k-mer vectors are trained on."""
     usual, columns = examining._BASES_TO_EMBED, {}
-    for name, (split, examiner, product) in _baselines(exam).items():
-        fit = partial(Examiner.fit, split.reference, FitSettings.resolve(), n_jobs=exam.threads)
+    for name, (split, examiner, product) in _baselines(evaluator).items():
+        fit = partial(
+            Examiner.fit, split.reference, FitSettings.resolve(), n_jobs=evaluator.threads
+        )
         trained = examiner.centroids.embedding
         normal = np.random.default_rng(0).standard_normal
         tables = {
@@ -93,22 +95,24 @@ def embedding(exam: Exam) -> None:
             with patch.object(examining, "_BASES_TO_EMBED", bases):
                 outcome = _cross_validate(split, partial(stage.product, fit(None)))
             columns[name][f"{bases:,} bases, or all"] = outcome
-    _print(exam, "Training of the k-mer vectors", columns, timed=False)
+    _print(evaluator, "Training of the k-mer vectors", columns, timed=False)
 
 
 @cache
-def _baselines(exam: Exam) -> dict[str, tuple[Split, Examiner, Outcome]]:
+def _baselines(evaluator: Evaluator) -> dict[str, tuple[Split, Examiner, Outcome]]:
     baselines = {}
-    for name in (name for name in _CASES if name in exam.cases):
-        split = hold_out(Reference.build(*exam.case(name)[:2]))
-        examiner = Examiner.fit(split.reference, FitSettings.resolve(), None, exam.threads)
+    for name in (name for name in _CASES if name in evaluator.cases):
+        split = hold_out(Reference.build(*evaluator.case(name)[:2]))
+        examiner = Examiner.fit(split.reference, FitSettings.resolve(), None, evaluator.threads)
         baselines[name] = split, examiner, _cross_validate(split, partial(stage.product, examiner))
     return baselines
 
 
-def _print(exam: Exam, title: str, columns: dict[str, dict[str, Outcome]], timed: bool) -> None:
+def _print(
+    evaluator: Evaluator, title: str, columns: dict[str, dict[str, Outcome]], timed: bool
+) -> None:
     header, rows, notes = ["Evidence"], {}, []
-    for name, (split, _, product) in _baselines(exam).items():
+    for name, (split, _, product) in _baselines(evaluator).items():
         right = product.right_by_default
         header += [f"{name}: wrong names", "log loss", "microseconds a read"][: 2 + timed]
         notes.append(f"{right:,} right names for {len(split.queries):,} queries on {name}")

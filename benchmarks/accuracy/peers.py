@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from benchmarks.accuracy.evaluator import PEERS, Answers, Evaluator, Scores
 from benchmarks.common import peers
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import Target
-from benchmarks.correctness.exam import PEERS, Answers, Exam, Scores
 from q2_its2vec.core.sequences.fasta import write_fasta
 
 CUT_LENGTH = 150
@@ -21,44 +21,46 @@ _FALLING_CONFIDENCES = np.linspace(1, 0, 201).round(3).tolist()
 Results = dict[str, dict[str, Scores]]
 
 
-def whole(exam: Exam) -> Iterator[Target]:
+def whole(evaluator: Evaluator) -> Iterator[Target]:
     """F1, right and wrong names, and ECE, by case and region."""
     results = {
-        name: {"Ours": exam.ours(name)} | {peer: exam.peer(name, peer) for peer in PEERS}
-        for name in exam.cases
+        name: {"Ours": evaluator.ours(name)} | {peer: evaluator.peer(name, peer) for peer in PEERS}
+        for name in evaluator.cases
     }
     return _compare("Whole reads", results)
 
 
-def cut(exam: Exam) -> Iterator[Target]:
+def cut(evaluator: Evaluator) -> Iterator[Target]:
     """F1 and ECE of reads cut to 150 bases, beside SINTAX run on the same cut reads."""
     peers.install_peers()
-    fasta, database, output = (exam.scratch / name for name in ("cut.fa", "db.fa", "sintax.tsv"))
+    fasta, database, output = (
+        evaluator.scratch / name for name in ("cut.fa", "db.fa", "sintax.tsv")
+    )
     results = {}
-    for name in exam.cases:
-        case = exam.case(name)
+    for name in evaluator.cases:
+        case = evaluator.case(name)
         reads = case.queries.cut(0, CUT_LENGTH)
         write_fasta(reads, fasta)
         peers.write_sintax_database(case.sequences, case.lineages, database)
         # One thread, since SINTAX's random draws are not repeatable with more.
         peers.sintax(fasta, database, output)
         results[name] = {
-            "Ours": exam.score(name, Answers(exam.classifier(name), reads).at()),
-            "SINTAX": exam.score(name, peers.read_sintax(output)),
+            "Ours": evaluator.score(name, Answers(evaluator.classifier(name), reads).at()),
+            "SINTAX": evaluator.score(name, peers.read_sintax(output)),
         }
     yield from _compare(f"Reads cut to {CUT_LENGTH} bases", results)
     print("\nNaive Bayes was not run on the cut reads: it is too slow for this benchmark.")
 
 
-def equal_right(exam: Exam) -> Iterator[Target]:
+def equal_right(evaluator: Evaluator) -> Iterator[Target]:
     """Wrong names at the confidence that gives as many right names as each peer."""
 
     def ours(confidence: float) -> tuple[int, int]:
-        return _pooled(exam.ours(name, confidence) for name in exam.cases)
+        return _pooled(evaluator.ours(name, confidence) for name in evaluator.cases)
 
     rows = []
     for peer in PEERS:
-        right, wrong = _pooled(exam.peer(name, peer) for name in exam.cases)
+        right, wrong = _pooled(evaluator.peer(name, peer) for name in evaluator.cases)
         step = bisect_left(_FALLING_CONFIDENCES, right, key=lambda each: ours(each)[0])
         if step == len(_FALLING_CONFIDENCES):
             rows.append([peer, right, wrong, "never as many", *ours(0.0)])
@@ -74,17 +76,17 @@ def equal_right(exam: Exam) -> Iterator[Target]:
     print_table("At as many right names, pooled over the cases", header, rows)
 
 
-def taxxi(exam: Exam) -> Iterator[Target]:
+def taxxi(evaluator: Evaluator) -> Iterator[Target]:
     """Genus Acc on TAXXI at several confidences, beside the best published."""
-    names = [name for name in exam.cases if name in _BEST_PUBLISHED]
+    names = [name for name in evaluator.cases if name in _BEST_PUBLISHED]
     if not names:
         return
     best = np.array([_BEST_PUBLISHED[name] for name in names])
     ours = {
-        f"Ours at {confidence}": [_genus_acc(exam.ours(name, confidence)) for name in names]
+        f"Ours at {confidence}": [_genus_acc(evaluator.ours(name, confidence)) for name in names]
         for confidence in _TAXXI_CONFIDENCES
     }
-    others = {peer: [_genus_acc(exam.peer(name, peer)) for name in names] for peer in PEERS}
+    others = {peer: [_genus_acc(evaluator.peer(name, peer)) for name in names] for peer in PEERS}
     rows = [[label, *row] for label, row in (ours | others | {"Best published": best}).items()]
     print_table("Genus Acc on TAXXI", ["Classifier", *names], rows)
     label = max(ours, key=lambda label: min(ours[label] - best))
@@ -92,14 +94,14 @@ def taxxi(exam: Exam) -> Iterator[Target]:
         yield Target(f"Genus Acc on {name}, {label.lower()}", measured, "at least", bound)
 
 
-def strains(exam: Exam) -> Iterator[Target]:
+def strains(evaluator: Evaluator) -> Iterator[Target]:
     """Species TPR on fresh strains of species that the reference has."""
     name = "unite-strains"
-    if name not in exam.cases:
+    if name not in evaluator.cases:
         return
     rows = []
-    for region in exam.ours(name):
-        scores = [exam.ours(name), *(exam.peer(name, peer) for peer in PEERS)]
+    for region in evaluator.ours(name):
+        scores = [evaluator.ours(name), *(evaluator.peer(name, peer) for peer in PEERS)]
         ours, sintax, bayes = (each[region]["species"]["TPR"] for each in scores)
         rows.append([region, ours, sintax, bayes])
         yield Target(f"Species TPR on {name}, {region}", ours, "at least", sintax)

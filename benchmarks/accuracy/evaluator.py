@@ -51,7 +51,7 @@ class Answers:
         return pd.DataFrame(self._namer.columns(self._assessment, confidence, True), self._index)
 
 
-class Exam:
+class Evaluator:
     """Fits, classifies and scores on demand, each thing once."""
 
     def __init__(self, data: Path, cases: Iterable[str], scratch: Path, threads: int) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.common.commands import Cost, qiime
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import figure
-from benchmarks.timing.workshop import Reads, Workshop
+from benchmarks.speed.workspace import Reads, Workspace
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.plugin.compat import Artifact
 
@@ -30,7 +30,7 @@ def print_per_read(title: str, seconds: Mapping[str, float]) -> None:
 
 
 def classify(
-    shop: Workshop,
+    work: Workspace,
     classifier: Path,
     reads: Reads,
     threads: int,
@@ -44,7 +44,7 @@ def classify(
         i_reads=reads.artifact,
         i_classifier=classifier,
         p_n_jobs=threads,
-        o_classification=shop.scratch("classification.qza"),
+        o_classification=work.scratch("classification.qza"),
     )
 
 
@@ -63,12 +63,12 @@ def slope(sizes: Sequence[Reads], seconds: Callable[[Reads], float]) -> float:
 
 
 def slope_in_process(
-    shop: Workshop, classifier: Classifier, sizes: Sequence[Reads], threads: int = 1
+    work: Workspace, classifier: Classifier, sizes: Sequence[Reads], threads: int = 1
 ) -> float:
     """Seconds a read from a FASTA file to a table, without QIIME 2's packing and checksums."""
 
     def seconds(reads: Reads) -> float:
-        table = shop.scratch("classification.tsv")
+        table = work.scratch("classification.tsv")
         # The best of the repeats leaves out the loading of kernels and of mapped arrays.
         return min(
             timed(classifier.classify_file, reads.fasta, table, n_jobs=threads)
@@ -85,6 +85,6 @@ def timed(function: Callable[..., object], *arguments: object, **options: object
     return time.perf_counter() - started
 
 
-def two_sizes(shop: Workshop, count: int) -> list[Reads]:
+def two_sizes(work: Workspace, count: int) -> list[Reads]:
     """A few reads, and about so many."""
-    return [shop.reads(FEW_READS), shop.reads(shop.scaled(count, 2 * FEW_READS))]
+    return [work.reads(FEW_READS), work.reads(work.scaled(count, 2 * FEW_READS))]

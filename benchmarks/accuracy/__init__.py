@@ -1,0 +1,1 @@
+"""Right and wrong names, beside those of other classifiers."""

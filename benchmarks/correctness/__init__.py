@@ -1,1 +1,0 @@
-"""The accuracy benchmark, which benchmarks/accuracy runs."""

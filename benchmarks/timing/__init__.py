@@ -1,1 +1,0 @@
-"""The sections of benchmarks/speed, and the inputs that they run on."""
