@@ -20,6 +20,7 @@ setup(
     python_requires=">=3.10",
     # Lower bounds, so that pip keeps whatever a QIIME 2 environment has pinned.
     install_requires=[
+        "dnaio>=1.2",
         "gensim>=4.4",
         "jinja2>=3",
         "joblib>=1.2",

@@ -1,10 +1,8 @@
 """Reference databases as they are downloaded, read as a stream."""
 
 import csv
-import gzip
-import zlib
+import io
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -13,10 +11,7 @@ from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.limits import MAX_HEADER_LENGTH, MAX_RANKS
 from q2_its2vec.core.reference.headers import parse_header
 from q2_its2vec.core.sequences.batch import Sequences
-
-_GZIP_MAGIC = b"\x1f\x8b"
-_BATCH_RECORDS = 1000
-_UNPACK_FIRST = "If it is a .tgz or .zip archive, unpack it and import the FASTA file inside."
+from q2_its2vec.core.sequences.fasta import decoding, open_file, read_records
 
 
 class Labelled(NamedTuple):
@@ -26,33 +21,13 @@ class Labelled(NamedTuple):
     lineages: list[str]
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """Open a plain or gzipped text file."""
-    with open(path, "rb") as handle:
-        gzipped = handle.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
-    try:
-        with (gzip.open if gzipped else open)(path, "rt", encoding="utf-8-sig") as text:
-            yield text
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].rpartition(b"\n")[2][-60:].decode("ascii", "replace")
-        raise InputError(
-            f"{path.name} is not UTF-8 text (byte {error.object[error.start]:#x} after "
-            f"{before!r}). Save it as UTF-8. {_UNPACK_FIRST}"
-        ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path.name} is cut short or damaged ({error}).") from None
-
-
 def read_labelled(path: Path) -> Iterator[Labelled]:
     """Stream a FASTA file with lineages in its headers, refusing any record that is unusable.
 
     A record whose header has no accession is named by its place in the file, as ``record-1``.
     """
     seen: set[str] = set()
-    records = _records(path)
-    while batch := list(islice(records, _BATCH_RECORDS)):
-        headers = [header for header, _ in batch]
+    for headers, letters in _records(path):
         _refuse(
             f"have headers past the limit of {MAX_HEADER_LENGTH:,} characters",
             (header for header in headers if len(header) > MAX_HEADER_LENGTH),
@@ -75,7 +50,7 @@ def read_labelled(path: Path) -> Iterator[Labelled]:
             ),
         )
         _refuse("repeat an earlier ID", _repeats(ids, seen))
-        sequences = Sequences.from_strings((letters for _, letters in batch), ids)
+        sequences = Sequences.from_bytes(letters, ids)
         _refuse("have no sequence", (ids[row] for row in (sequences.lengths == 0).nonzero()[0]))
         yield Labelled(sequences, list(lineages))
 
@@ -84,11 +59,12 @@ def join_lineages(fasta: Path, table: Path, output: TextIO) -> None:
     """Write the sequences with the lineages from a table in their headers."""
     lineages = _read_table(table)
     unlabelled = []
-    for header, letters in _records(fasta):
+    records = (record for batch in _records(fasta) for record in zip(*batch, strict=True))
+    for header, letters in records:
         name = header.split(None, 1)[0] if header else ""
         if lineage := lineages.get(name):
             # The semicolon marks even one bare name as a lineage.
-            output.write(f">{name}\t{lineage.rstrip(';')};\n{letters}\n")
+            output.write(f">{name}\t{lineage.rstrip(';')};\n{letters.decode(errors='replace')}\n")
         else:
             unlabelled.append(name)
     if unlabelled:
@@ -100,8 +76,9 @@ def join_lineages(fasta: Path, table: Path, output: TextIO) -> None:
 
 def _read_table(path: Path) -> dict[str, str]:
     """The second column by the first; a header row is just an ID that no sequence has."""
-    with open_text(path) as text:
+    with open_file(path) as handle, decoding(path):
         try:
+            text = io.TextIOWrapper(handle, "utf-8-sig")
             cells = csv.reader(text, delimiter="\t", strict=True)
             rows = [row for row in cells if len(row) > 1 and row[0].strip()]
         except csv.Error as error:
@@ -119,25 +96,16 @@ def _read_table(path: Path) -> dict[str, str]:
     return {name: " ".join(row[1].split()) for name, row in zip(ids, rows, strict=True)}
 
 
-def _records(path: Path) -> Iterator[tuple[str, str]]:
-    """Each whole header, and the letters below it."""
-    with open_text(path) as text:
-        lines = filter(None, map(str.strip, text))
-        header = next(lines, None)
-        if header is None:
-            raise InputError(f"{path.name} is empty.")
-        if not header.startswith(">"):
-            raise InputError(
-                f"{path.name} is not FASTA: it begins {header[:40]!r}, not '>'. {_UNPACK_FIRST}"
-            )
-        letters: list[str] = []
-        for line in lines:
-            if line.startswith(">"):
-                yield header[1:].strip(), "".join(letters)
-                header, letters = line, []
-            else:
-                letters.append(line)
-        yield header[1:].strip(), "".join(letters)
+def _records(path: Path) -> Iterator[tuple[list[str], list[bytes]]]:
+    """Batches of whole headers, and the letters below each."""
+    empty = True
+    for headers, letters in read_records(path):
+        empty = False
+        with decoding(path):
+            texts = [header.decode().strip() for header in headers]
+        yield texts, letters
+    if empty:
+        raise InputError(f"{path.name} is empty.")
 
 
 def _repeats(ids: list[str], seen: set[str]) -> Iterator[str]:

@@ -10,7 +10,8 @@ from pathlib import Path
 from q2_types.feature_data import FeatureData
 
 from q2_its2vec.core.errors import InputError, listed
-from q2_its2vec.core.reference.downloads import join_lineages, open_text, read_labelled
+from q2_its2vec.core.reference.downloads import join_lineages, read_labelled
+from q2_its2vec.core.sequences.fasta import open_file
 from q2_its2vec.plugin.compat import SemanticType, ValidationError, model
 from q2_its2vec.plugin.registry import plugin
 
@@ -94,11 +95,8 @@ plugin.register_artifact_class(
 @plugin.register_transformer
 def unpack_fasta(fasta: LabelledFASTAFormat) -> LabelledFASTADirectoryFormat:  # type: ignore[valid-type]
     directory = LabelledFASTADirectoryFormat()
-    with (
-        open_text(Path(str(fasta))) as text,
-        (directory.path / _FILE).open("w", encoding="utf-8") as plain,
-    ):
-        shutil.copyfileobj(text, plain)
+    with open_file(str(fasta)) as packed, (directory.path / _FILE).open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
     return directory
 
 

@@ -11,6 +11,11 @@ FASTA = ">A1;k__Fungi;p__Fictë\nACGTACGT\n>A2;k__Fungi;p__Nova\nTTGGCCRN\n"
 RECORDS = [("A1", "ACGTACGT", "k__Fungi;p__Fictë"), ("A2", "TTGGCCRN", "k__Fungi;p__Nova")]
 
 
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("q2_its2vec.core.sequences.fasta._BLOCK_BYTES", 10_000)
+
+
 def records(path):
     return [
         record

@@ -1,3 +1,4 @@
+import gzip
 import textwrap
 from unittest.mock import patch
 
@@ -51,9 +52,32 @@ def test_an_empty_file_has_no_records(path, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("@a\nACGT\n+\nIIII\n", "not in FASTA form"), (">a\nAC\n> \nGGTT\n", "no ID.*GGTT")],
+    [
+        (b"a\tACGT\n", "not FASTA or FASTQ: it begins 'a"),
+        (b">a\nAC\n> \nGGTT\n", "no ID.*GGTT"),
+        (b">caf\xe9\nAC\n", "not UTF-8.*0xe9 after 'caf'"),
+        (b"@a\nACGT\n+\nIIII\n@b\nACGT\n+\nII\n", "FASTQ file at line 8"),
+        (gzip.compress(b">a\nACGT\n")[:-9], "cut short"),
+        (gzip.compress(b">a\nACGT\n")[:10] + b"\xff" * 30, "damaged"),
+        (gzip.compress(b">a\nACGT\n")[:-8] + b"\xff" * 8, "damaged"),
+    ],
+    ids=range(7),
 )
 def test_a_malformed_file_is_explained(path, text, message):
-    path.write_text(text)
+    path.write_bytes(text)
     with pytest.raises(InputError, match=message):
         fasta.read_fasta(path)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    "text",
+    [b">a caf\xe9\nAC\ngt\n  >b\nNN", b"@a 1:N\r\nACgt\r\n+\r\n@III\r\n@b\nNN\n+b\n>I\n"],
+)
+def test_each_format_reads_alike_from_a_file_or_a_pipe(path, monkeypatch, text, pack, piped):
+    path.write_bytes(pack(text))
+    with path.open() as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        sequences = fasta.read_fasta("-" if piped else path)
+    assert (sequences.ids, sequences.strings()) == (["a", "b"], ["ACGT", "NN"])
