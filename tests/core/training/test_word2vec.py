@@ -118,10 +118,13 @@ def test_an_interrupt_ends_the_training_of_every_model(corpus, caplog):
 
     logger, handler = logging.getLogger("q2_its2vec.core.training.word2vec"), Interrupter()
     logger.addHandler(handler)
+    # A shell starts a background job with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with caplog.at_level(logging.INFO, logger.name), pytest.raises(KeyboardInterrupt):
             train_embedding(corpus, replace(SETTINGS, epochs=100), n_jobs=2)
     finally:
+        signal.signal(signal.SIGINT, inherited)
         logger.removeHandler(handler)
     assert "epoch 100 of" not in caplog.text
     assert "4-mer" not in caplog.text
