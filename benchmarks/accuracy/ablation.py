@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.accuracy import stages as stage
 from benchmarks.accuracy.evaluator import Evaluator
-from benchmarks.accuracy.split import FOLDS, Split, hold_out
+from benchmarks.common.split import FOLDS, Split, hold_out
 from benchmarks.common.tables import print_table
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings

@@ -8,6 +8,7 @@ Finished folds are kept in WORK, so a second run does only what is missing, and 
 import argparse
 from pathlib import Path
 
+from benchmarks.common.cases import add_data_argument, case_names, work_folder
 from benchmarks.papers.itssets import ITSSet
 from benchmarks.papers.peers import PEERS, install_all
 from benchmarks.papers.report import print_report
@@ -20,18 +21,20 @@ _SIZES = (5, 4, 3, 2)
 def main() -> None:
     classifiers = [*CHOICES["method"], *PEERS]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", type=Path, help="the folder that holds cases/")
+    add_data_argument(parser)
     parser.add_argument("work", type=Path, help="where the sets and finished folds are kept")
     parser.add_argument("--cases", nargs="+", default=_CASES)
     parser.add_argument("--sizes", nargs="+", type=int, default=_SIZES, help="n of each ITSset_n")
     parser.add_argument("--classifiers", nargs="+", choices=classifiers, default=classifiers)
     parser.add_argument("--threads", type=int, default=1, help="for our methods")
     options = parser.parse_args()
+    cases = case_names(parser, options.data, options.cases)
+    work = work_folder(options.work, options.data)
     install_all()
     answers = {}
-    for case in options.cases:
+    for case in cases:
         for size in options.sizes:
-            itsset = ITSSet(options.data, options.work, case, size)
+            itsset = ITSSet(options.data, work, case, size)
             answers[itsset] = {
                 name: itsset.cross_validate(name, options.threads) for name in options.classifiers
             }

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from qiime2.plugins.its2vec import actions
 
-from benchmarks.common.cases import read_case, read_table, write_taxonomy
+from benchmarks.common.cases import read_reference, read_table, write_taxonomy
 from benchmarks.papers.peers import PEERS
 from q2_its2vec.core.evaluation.design import Design
 from q2_its2vec.core.evaluation.experiment import Experiment
@@ -68,10 +68,10 @@ class ITSSet:
         return read_table(path)
 
     def _curate(self, data: Path) -> list[Any]:
-        case = read_case(data, self.case)
-        taxa = pd.Series(case.lineages, pd.Index(case.sequences.ids, name=FEATURE_ID), name=TAXON)
+        sequences, lineages = read_reference(data, self.case)
+        taxa = pd.Series(lineages, pd.Index(sequences.ids, name=FEATURE_ID), name=TAXON)
         sequences, taxonomy, _ = actions.curate_reference(
-            Artifact.import_data("FeatureData[Sequence]", case.sequences),
+            Artifact.import_data("FeatureData[Sequence]", sequences),
             Artifact.import_data("FeatureData[Taxonomy]", taxa),
             min_group_size=self.size,
             max_group_size=self.size,

@@ -24,11 +24,9 @@ def print_report(answers: Mapping[ITSSet, Answers]) -> None:
         folds = 100 * table.loc["species"].pivot(columns="Classifier", index="Fold")["Accuracy"]
         folds = folds.astype(float)
         marks = letters(folds.mean(), tukey(folds))
-        cells = [f"{folds[n].mean():.1f} ± {folds[n].std():.1f} {marks[n]}" for n in names]
+        cells = [f"{folds[n].mean():.1f} {marks[n]}" for n in names]
         rows.append([itsset.case, itsset.size, len(itsset.splits[0].reads), *cells])
-    print_table(
-        "Species accuracy, SD and Tukey's letters", ["Reference", "n", "Species", *names], rows
-    )
+    print_table("Species accuracy and Tukey's letters", ["Reference", "n", "Species", *names], rows)
     for method in (name for name in ("its2vec", "hftc") if name in names):
         rows = [
             [itsset.case, itsset.size, *_means(table.loc[["species"]], method)]

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.accuracy.ablation import Outcome
 from benchmarks.accuracy.robustness import flanked, trimmed
-from benchmarks.accuracy.split import hold_out
+from benchmarks.common.split import hold_out
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 
@@ -12,7 +12,7 @@ GENUS, SPECIES = 5, 6
 
 def test_a_split_keeps_no_query_and_no_genus_in_two_folds():
     reference = Reference.build(*simulate_reference(n_species=200, strains=3, seed=0))
-    kept, queries, truth, folds = hold_out(reference)
+    kept, queries, truth, folds, _ = hold_out(reference)
     assert not set(queries.ids) & set(kept.sequences.ids)
     classes = dict(zip(reference.sequences.ids, reference.nodes, strict=True))
     assert truth[:, SPECIES].tolist() == [classes[name] for name in queries.ids]

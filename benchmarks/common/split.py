@@ -25,6 +25,7 @@ class Split(NamedTuple):
     queries: Sequences
     truth: np.ndarray
     folds: np.ndarray
+    regions: list[str]
 
 
 def hold_out(reference: Reference, seed: int = 0) -> Split:
@@ -53,4 +54,5 @@ def hold_out(reference: Reference, seed: int = 0) -> Split:
     nodes.flags.writeable = False
     kept = Reference(reference.sequences.take(np.flatnonzero(~held)), nodes, taxonomy)
     folds = rng.integers(FOLDS, size=len(taxonomy))[genera[rows]]
-    return Split(kept, Sequences.concatenate([full, its1, its2]), lineages[rows], folds)
+    regions = ["full"] * len(full) + ["its1"] * len(its1) + ["its2"] * len(its2)
+    return Split(kept, Sequences.concatenate([full, its1, its2]), lineages[rows], folds, regions)
