@@ -1,28 +1,30 @@
-"""Score the default method beside SINTAX and naive Bayes, and print the results as Markdown."""
+"""Score the default method beside its peers, and print the tables of docs/accuracy.md."""
 
 import argparse
 import logging
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import ablation, peers, robustness
-from benchmarks.accuracy.evaluator import CASES, Evaluator, scorer_path
+from benchmarks.accuracy import ablation, comparisons, robustness
+from benchmarks.accuracy.evaluator import CASES, Evaluator
+from benchmarks.common.cases import add_data_argument, case_names
 from benchmarks.common.tables import print_table
 
 GROUPS = {
     "targets": {
-        "whole": peers.whole,
-        "equal-right": peers.equal_right,
-        "taxxi": peers.taxxi,
-        "strains": peers.strains,
+        "defaults": comparisons.defaults,
+        "equal-right": comparisons.equal_right,
+        "strains": comparisons.strains,
+        "taxxi": comparisons.taxxi,
+        "calibration": comparisons.calibration,
+        "cut": comparisons.cut,
         "references": robustness.references,
         "outgroups": robustness.outgroups,
         "variants": robustness.variants,
-        "cut": peers.cut,
+        "seeds": robustness.seeds,
     },
     "ablation": {"stages": ablation.stages, "embedding": ablation.embedding},
 }
@@ -40,7 +42,7 @@ def _arguments() -> argparse.Namespace:
         epilog=listing,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("data", type=Path, help="the folder that holds cases/, beside tools/score")
+    add_data_argument(parser)
     parser.add_argument(
         "--sections",
         nargs="+",
@@ -53,11 +55,19 @@ def _arguments() -> argparse.Namespace:
         "--cases", nargs="+", choices=CASES, default=CASES, metavar="NAME", help="(default: all)"
     )
     parser.add_argument("--threads", type=int, default=2, help="to fit on (default: %(default)s)")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=Path("build/peers"),
+        help="keeps the answers of the peers that had to be run (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--cached-only",
+        action="store_true",
+        help="run no peer, and leave out those without answers; DADA2 takes long on a large reference",
+    )
     arguments = parser.parse_args()
-    folders = (arguments.data / "cases" / name for name in arguments.cases)
-    for path in (scorer_path(arguments.data), *folders):
-        if not path.exists():
-            parser.error(f"{path} does not exist")
+    arguments.cases = case_names(parser, arguments.data, arguments.cases)
     if arguments.threads < 1:
         parser.error("--threads must be at least 1")
     return arguments
@@ -71,13 +81,18 @@ def main() -> None:
     chosen = {name for each in arguments.sections for name in GROUPS.get(each, [each])}
     print(f"Cases: {', '.join(arguments.cases)}.")
     rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        evaluator = Evaluator(arguments.data, arguments.cases, Path(scratch), arguments.threads)
-        for name, section in SECTIONS.items():
-            if name in chosen:
-                started = sum(os.times()[:4])
-                rows += [target.row() for target in section(evaluator) or ()]
-                print(f"{name} took {sum(os.times()[:4]) - started:.0f} s of CPU", file=sys.stderr)
+    evaluator = Evaluator(
+        arguments.data,
+        arguments.cases,
+        arguments.cache,
+        arguments.threads,
+        not arguments.cached_only,
+    )
+    for name, section in SECTIONS.items():
+        if name in chosen:
+            started = sum(os.times()[:4])
+            rows += [target.row() for target in section(evaluator) or ()]
+            print(f"{name} took {sum(os.times()[:4]) - started:.0f} s of CPU", file=sys.stderr)
     if rows:
         print_table("Targets", ["What", "Measured", "Target", "Met"], rows)
 

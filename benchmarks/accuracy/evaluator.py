@@ -1,35 +1,25 @@
-"""The cases, a classifier for each, and the data folder's own scorer."""
+"""The cases, a classifier for each, and everyone's scores."""
 
-import runpy
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common.cases import Case, read_case
+from benchmarks.accuracy.peer_answers import PEERS, cache_path, peer_answers
+from benchmarks.common.cases import DOWNLOAD, Case, read_case, read_table
+from benchmarks.common.scorer import Scorer, Scores
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, Namer
 
-CASES = (
-    *("unite", "unite-strains", "warcup", "cbs-its2"),
-    *("taxxi-99", "taxxi-97", "taxxi-95", "taxxi-90"),
-)
-PEERS = {"SINTAX": "sintax", "Naive Bayes": "naive-bayes"}
+# Those whose queries mix known and new species.
+MIXED_CASES = ("unite", "warcup", "cbs-its2", "cbs-survey")
+CASES = (*MIXED_CASES, "unite-strains", "taxxi-99", "taxxi-97", "taxxi-95", "taxxi-90")
 _BATCH = 1000
-
-# By region, then by rank or "all", then by the name of the figure.
-Scores = dict[str, dict[str, dict[str, Any]]]
-
-
-def scorer_path(data: Path) -> Path:
-    """Where the scorer lies that belongs to a data folder."""
-    return data.resolve().parent / "tools" / "score"
 
 
 def percent(outcomes: Iterable[bool]) -> float:
@@ -54,10 +44,14 @@ class Answers:
 class Evaluator:
     """Fits, classifies and scores on demand, each thing once."""
 
-    def __init__(self, data: Path, cases: Iterable[str], scratch: Path, threads: int) -> None:
-        self.data, self.cases, self.scratch, self.threads = data, list(cases), scratch, threads
+    def __init__(
+        self, data: Path, cases: Iterable[str], kept: Path, threads: int, run_peers: bool = True
+    ) -> None:
+        self.data, self.cases, self.threads = data, list(cases), threads
+        self.mixed_cases = [name for name in self.cases if name in (*MIXED_CASES, DOWNLOAD)]
+        self._kept, self._run_peers = kept, run_peers
         self._fitted: dict[tuple[bytes, tuple[str, ...]], Classifier] = {}
-        for method in ("case", "classifier", "answers", "ours", "peer"):
+        for method in ("case", "classifier", "answers", "ours", "peer", "_scorer"):
             setattr(self, method, cache(getattr(self, method)))
 
     def case(self, name: str) -> Case:
@@ -81,24 +75,22 @@ class Evaluator:
         """Our scores on a case's queries."""
         return self.score(name, self.answers(name).at(confidence))
 
-    def peer(self, name: str, peer: str) -> Scores:
-        """The scores of a peer's stored predictions."""
-        folder = self.data / "cases" / name
-        return self._scorer["score"](folder, folder / "peers" / f"{PEERS[peer]}.tsv.gz")
+    def peer(self, name: str, peer: str) -> Scores | None:
+        """A peer's scores, from the answers stored with the case if it has them."""
+        stored = self.data / "cases" / name / "peers" / f"{PEERS[peer]}.tsv.gz"
+        if stored.exists():
+            return self.score(name, read_table(stored))
+        return self.run_peer(name, peer, self.case(name))
+
+    def run_peer(self, name: str, peer: str, case: Case) -> Scores | None:
+        """A peer's scores on a case, whose reads may be edited. None if it may not be run."""
+        if not (self._run_peers or cache_path(peer, case, self._kept).exists()):
+            return None
+        return self.score(name, peer_answers(peer, case, self._kept))
 
     def score(self, name: str, predictions: pd.DataFrame) -> Scores:
         """The scores of any predictions for a case's queries."""
-        path = self.scratch / "predictions.tsv"
-        predictions[["Taxon", "Confidence"]].to_csv(path, sep="\t")
-        return self._scorer["score"](self.data / "cases" / name, path)
+        return self._scorer(name).score(predictions)
 
-    def names(self, lineage: str) -> list[str | None]:
-        """Kingdom to species as the scorer reads them, with None for no name."""
-        return self._scorer["names"](lineage)
-
-    @cached_property
-    def _scorer(self) -> dict[str, Any]:
-        scorer = runpy.run_path(str(scorer_path(self.data)))["score"].__globals__
-        # It would spend most of its time splitting the same lineages again.
-        scorer["names"] = cache(scorer["names"])
-        return scorer
+    def _scorer(self, name: str) -> Scorer:
+        return Scorer(self.case(name).lineages, self.case(name).truth)

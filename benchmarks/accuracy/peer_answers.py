@@ -18,11 +18,16 @@ from q2_its2vec.plugin.compat import Artifact
 PEERS = {"SINTAX": "sintax", "Naive Bayes": "naive-bayes", "DADA2": "dada2", "Kraken 2": "kraken2"}
 
 
-def peer_answers(peer: str, case: Case, cache: Path) -> pd.DataFrame:
-    """Taxon and Confidence by ID. The cache goes by the data, not by the case's name."""
+def cache_path(peer: str, case: Case, cache: Path) -> Path:
+    """Answers are kept by the data, not by the case's name, so none can go stale."""
     inputs = (*case.sequences.strings(), *case.lineages, *case.queries.ids, *case.queries.strings())
     digest = hashlib.sha256("\n".join(inputs).encode()).hexdigest()[:16]
-    path = cache / f"{PEERS[peer]}-{digest}.tsv.gz"
+    return cache / f"{PEERS[peer]}-{digest}.tsv.gz"
+
+
+def peer_answers(peer: str, case: Case, cache: Path) -> pd.DataFrame:
+    """Taxon and Confidence by ID."""
+    path = cache_path(peer, case, cache)
     if not path.exists():
         peers.install_peers()
         cache.mkdir(parents=True, exist_ok=True)

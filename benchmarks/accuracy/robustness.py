@@ -1,4 +1,4 @@
-"""What must hold whatever the peers do: references, outgroups, strands and flanks."""
+"""What must hold whatever the peers do: references, outgroups, strands, flanks and seeds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,11 +7,13 @@ from itertools import takewhile
 import numpy as np
 
 from benchmarks.accuracy.evaluator import Answers, Evaluator, percent
-from benchmarks.common.cases import read_gzipped_fasta
+from benchmarks.common.scorer import names
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import Target
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.settings import DEFAULT_CONFIDENCE
+from q2_its2vec.core.sequences.fasta import read_fasta
+from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_SEED, FitSettings
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 
@@ -34,22 +36,23 @@ _SETTINGS = {f"at {DEFAULT_CONFIDENCE}": DEFAULT_CONFIDENCE, "disabled": None}
 def references(evaluator: Evaluator) -> Iterator[Target]:
     """References that get their own species back, and identical ones their common ancestor."""
     rows = []
-    for name in (name for name in ("unite", "warcup", "cbs-its2") if name in evaluator.cases):
+    # The reference of cbs-survey is a part of that of cbs-its2.
+    for name in (name for name in evaluator.mixed_cases if name != "cbs-survey"):
         case = evaluator.case(name)
         answers = Answers(evaluator.classifier(name), case.sequences).at()["Taxon"]
         copies = defaultdict(list)
         for bases, *pair in zip(case.sequences.rows(), case.lineages, answers, strict=True):
-            copies[bases].append([evaluator.names(lineage) for lineage in pair])
+            copies[bases].append([names(lineage) for lineage in pair])
         own, no_species, common = [], [], []
         for group in copies.values():
             species = {truth[-1] for truth, _ in group}
-            if len(species - {None}) > 1:
+            if len(species - {""}) > 1:
                 ranks = zip(*(truth for truth, _ in group), strict=True)
-                shared = [names[0] for names in takewhile(lambda each: len(set(each)) == 1, ranks)]
+                shared = [same[0] for same in takewhile(lambda each: len(set(each)) == 1, ranks)]
                 _, given = group[0]
-                no_species.append(given[-1] is None)
-                common.append(given == shared + [None] * (len(given) - len(shared)))
-            elif None not in species:
+                no_species.append(not given[-1])
+                common.append(list(given) == shared + [""] * (len(given) - len(shared)))
+            elif "" not in species:
                 own += [given[-1] == truth[-1] for truth, given in group]
         rows.append(
             [name, len(own), f"{percent(own):.1f}", len(common), sum(no_species), sum(common)]
@@ -67,7 +70,10 @@ def references(evaluator: Evaluator) -> Iterator[Target]:
 
 def outgroups(evaluator: Evaluator) -> Iterator[Target]:
     """Other organisms' reads, and fungal ones, that come back Unassigned."""
-    reads = read_gzipped_fasta(evaluator.data / "outgroups.fasta.gz")
+    path = evaluator.data / "outgroups.fasta.gz"
+    if not path.exists():
+        return
+    reads = read_fasta(path)
     rows, pooled = [], defaultdict(list)
     for name in evaluator.cases:
         row, others = [name], Answers(evaluator.classifier(name), reads)
@@ -80,7 +86,7 @@ def outgroups(evaluator: Evaluator) -> Iterator[Target]:
                     what = f"Outgroups Unassigned by unite, confidence {setting} (%)"
                     yield Target(what, percent(unassigned), "at least", 99)
         rows.append(row)
-    rows.append(["Pooled", *(f"{percent(each):.1f}" for each in pooled.values())])
+    rows[1:] = [["All cases", *(f"{percent(each):.1f}" for each in pooled.values())]]
     print_table("Unassigned (%), by confidence", ["Case", *pooled], rows)
     for setting in _SETTINGS:
         what = f"Fungal reads Unassigned, pooled, confidence {setting} (%)"
@@ -89,7 +95,7 @@ def outgroups(evaluator: Evaluator) -> Iterator[Target]:
 
 def variants(evaluator: Evaluator) -> Iterator[Target]:
     """The same name on the other strand, and with flanks and primers attached or trimmed."""
-    rows, pooled = [], defaultdict(list)
+    pooled = defaultdict(list)
     for name in evaluator.cases:
         case, usual = evaluator.case(name), evaluator.answers(name).at()["Taxon"]
         regions, bare = case.truth["Region"], trimmed(case.queries)
@@ -98,20 +104,34 @@ def variants(evaluator: Evaluator) -> Iterator[Target]:
             "Flanks and primers attached": flanked(bare, regions),
             "Flanks trimmed": bare,
         }
-        same = {}
         for change, reads in changed.items():
-            same[change] = Answers(evaluator.classifier(name), reads).at()["Taxon"] == usual
-            pooled[change] += same[change].tolist()
-        for region in sorted(set(regions)):
-            shares = (percent(each[regions == region]) for each in same.values())
-            rows.append([name, region, *(f"{share:.2f}" for share in shares)])
-    rows.append(["Pooled", None, *(f"{percent(each):.2f}" for each in pooled.values())])
-    print_table("Reads that keep their whole lineage (%)", ["Case", "Region", *pooled], rows)
+            same = Answers(evaluator.classifier(name), reads).at()["Taxon"] == usual
+            pooled[change] += same.tolist()
+    shares = [f"{percent(each):.2f}" for each in pooled.values()]
+    print_table("Reads that keep their whole lineage (%)", list(pooled), [shares])
     yield Target(
         "Reads renamed on the other strand", pooled.pop("Other strand").count(False), "at most", 0
     )
     for change, same_name in pooled.items():
         yield Target(f"{change}: same name, pooled (%)", percent(same_name), "at least", 97)
+
+
+def seeds(evaluator: Evaluator) -> Iterator[Target]:
+    """Answers that stop at another rank after a fit with another seed."""
+    changed = []
+    for name in evaluator.mixed_cases:
+        sequences, lineages, queries, _ = evaluator.case(name)
+        settings = FitSettings.resolve(seed=DEFAULT_SEED + 1)
+        other = Classifier.fit(sequences, lineages, settings, n_jobs=evaluator.threads)
+        first, second = (
+            each.at()["Taxon"].replace(UNASSIGNED, "").str.count("[^;]+")
+            for each in (evaluator.answers(name), Answers(other, queries))
+        )
+        changed += (first != second).tolist()
+    if changed:
+        yield Target(
+            "Answers whose depth changes with the seed (%)", percent(changed), "at most", 2
+        )
 
 
 def trimmed(reads: Sequences) -> Sequences:

@@ -1,10 +1,7 @@
 """Cases, read from a folder or split from a download, and their files as QIIME 2 artifacts."""
 
 import argparse
-import gzip
 import re
-import shutil
-import tempfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -101,18 +98,10 @@ def read_case(data: Path, name: str) -> Case:
     if data.is_file():
         return split_case(*read_reference(data, name))
     folder = data / "cases" / name
-    sequences = read_gzipped_fasta(folder / "reference.fasta.gz")
-    queries = read_gzipped_fasta(folder / "queries.fasta.gz")
+    sequences = read_fasta(folder / "reference.fasta.gz")
+    queries = read_fasta(folder / "queries.fasta.gz")
     lineages = read_table(folder / "reference.tsv.gz").loc[sequences.ids, "Taxon"].tolist()
     return Case(sequences, lineages, queries, read_table(folder / "truth.tsv.gz").loc[queries.ids])
-
-
-def read_gzipped_fasta(path: Path) -> Sequences:
-    """Read a whole file."""
-    with gzip.open(path) as packed, tempfile.NamedTemporaryFile() as plain:
-        shutil.copyfileobj(packed, plain)
-        plain.flush()
-        return read_fasta(plain.name)
 
 
 def read_table(path: Path) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Time q2-its2vec beside SINTAX and naive Bayes, and print the results as Markdown."""
+"""Time q2-its2vec beside SINTAX, naive Bayes and Kraken 2, and print the results as Markdown."""
 
 import argparse
 import logging
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common.cases import add_data_argument, case_names, work_folder
 from benchmarks.common.commands import QIIME, run
 from benchmarks.common.peers import install_peers
 from benchmarks.common.tables import print_table
@@ -42,7 +43,7 @@ def _arguments() -> argparse.Namespace:
         epilog=f"sections:\n{sections}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("data", type=Path, help="the folder that holds cases/unite")
+    add_data_argument(parser)
     parser.add_argument(
         "--sections",
         nargs="+",
@@ -63,8 +64,7 @@ def _arguments() -> argparse.Namespace:
         "--scale", type=float, default=1, help="shrink every input, say by 0.01, for a trial run"
     )
     arguments = parser.parse_args()
-    if not (arguments.data / "cases" / "unite").is_dir():
-        parser.error(f"{arguments.data} has no cases/unite")
+    case_names(parser, arguments.data, ["unite"])
     if arguments.threads < 1 or not 0 < arguments.scale <= 1:
         parser.error("--threads must be at least 1, and --scale above 0 and at most 1")
     return arguments
@@ -77,7 +77,7 @@ def main() -> None:
     run(QIIME, "dev", "refresh-cache")  # Otherwise the first timed command might do it.
     logging.disable(logging.INFO)
     threadpool_limits(1)  # Threads come from the options alone, not from BLAS or OpenMP.
-    folder = arguments.work.resolve()
+    folder = work_folder(arguments.work.resolve(), arguments.data)
     if arguments.scale != 1:
         folder /= f"scale-{arguments.scale}"
         print(f"A trial run at scale {arguments.scale}: its figures say nothing of the targets.\n")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import q2_its2vec
-from benchmarks.common import peers
+from benchmarks.common import kraken, peers
 from benchmarks.common.commands import Cost, qiime
 from benchmarks.common.targets import Target
 from benchmarks.speed.measures import (
@@ -32,7 +32,7 @@ _LONG_READS = (1_500, 5_000)
 
 
 def per_read(work: Workspace) -> Iterator[Target]:
-    """The cost of a read on one core beside both peers, and the gain from a second thread."""
+    """The cost of a read on one core beside the peers, and the gain from a second thread."""
     classifier, bayes = work.classifier("unite", "verified"), work.classifier("unite", NAIVE_BAYES)
     output = work.scratch("peer.qza")
     ours, sintax = _command_slope(work, classifier), _sintax_slope(work)
@@ -40,12 +40,14 @@ def per_read(work: Workspace) -> Iterator[Target]:
         two_sizes(work, _NAIVE_BAYES_READS),
         lambda reads: peers.naive_bayes(reads.artifact, bayes, output).seconds,
     )
+    kraken2 = slope(two_sizes(work, MANY_READS), lambda reads: _kraken(work, reads, 1).seconds)
     loaded, sizes = load(classifier), two_sizes(work, _IN_PROCESS_READS)
     one, two = (slope_in_process(work, loaded, sizes, threads) for threads in (1, 2))
     costs = {
         "`classify`, one thread": ours,
         "SINTAX, one thread": sintax,
         "Naive Bayes, one thread": naive_bayes,
+        "Kraken 2, one thread": kraken2,
         "`classify` without QIIME 2's packing, one thread": one,
         "`classify` without QIIME 2's packing, two threads": two,
     }
@@ -65,7 +67,7 @@ def hftc(work: Workspace) -> Iterator[Target]:
 
 
 def command(work: Workspace) -> Iterator[Target]:
-    """The whole command on 100,000 reads beside SINTAX, and on 100 beside QIIME 2's overhead."""
+    """The whole command on 100,000 reads beside peers, and on 100 beside QIIME 2's overhead."""
     classifier = work.classifier("unite", "verified")
     few, many = two_sizes(work, MANY_READS)
     small, overhead = _warm(work, classifier, few), _overhead(work, few)
@@ -76,6 +78,7 @@ def command(work: Workspace) -> Iterator[Target]:
     costs = {
         f"`classify`, {many.size:,} reads": large,
         f"SINTAX, {many.size:,} reads": sintax,
+        f"Kraken 2, {many.size:,} reads": _kraken(work, many, work.threads),
         f"`classify`, {few.size} reads": small,
         f"QIIME 2's overhead: `feature-table merge-seqs`, {few.size} reads": overhead,
     }
@@ -159,6 +162,10 @@ def _overhead(work: Workspace, reads: Reads) -> Cost:
 
 def _sintax(work: Workspace, reads: Reads, threads: int) -> Cost:
     return peers.sintax(reads.fasta, work.sintax_database, work.scratch("sintax.tsv"), threads)
+
+
+def _kraken(work: Workspace, reads: Reads, threads: int) -> Cost:
+    return kraken.classify(reads.fasta, work.kraken_database, work.scratch("kraken.tsv"), threads)
 
 
 def _sintax_slope(work: Workspace) -> float:

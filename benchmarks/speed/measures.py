@@ -26,7 +26,7 @@ def print_costs(title: str, costs: Mapping[str, Cost]) -> None:
 def print_per_read(title: str, seconds: Mapping[str, float]) -> None:
     """Print a table of costs per read."""
     rows = ([name, figure(value * 1e6)] for name, value in seconds.items())
-    print_table(title, ["Classifier", "Microseconds a read"], rows)
+    print_table(title, ["Classifier", "Microseconds per read"], rows)
 
 
 def classify(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.common import peers
+from benchmarks.common import kraken, peers
 from benchmarks.common.cases import Case, as_artifact, read_case, write_taxonomy
 from benchmarks.common.commands import Cost, qiime
 from benchmarks.speed.evolution import distinct_reads, evolve_reference
@@ -18,7 +18,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import write_fasta
 
 NAIVE_BAYES = "naive-bayes"
-# Species and sequences of each simulated reference; "unite" is the real case.
+# Species and sequences of each simulated reference; "unite" is the real one, or the download.
 SIMULATED = {
     "tiny": (100, 400),
     "small": (500, 2_000),
@@ -60,7 +60,10 @@ class Workspace:
 
     def queries(self, region: str) -> Sequences:
         """The real queries of one region."""
-        return self.case.queries.take(np.flatnonzero(self.case.truth["Region"] == region))
+        rows = np.flatnonzero(self.case.truth["Region"] == region)
+        if not len(rows):
+            sys.exit(f"This section needs {region} reads, so a reference with both spacers.")
+        return self.case.queries.take(rows)
 
     @property
     def scratch_folder(self) -> Path:
@@ -114,6 +117,11 @@ class Workspace:
         path = self.scratch("unite-sintax.fasta")
         peers.write_sintax_database(*self.labelled("unite"), path)
         return path
+
+    @cached_property
+    def kraken_database(self) -> Path:
+        """The real reference as Kraken 2 reads it."""
+        return kraken.build_database(*self.labelled("unite"), self.scratch("unite-kraken"))
 
     def fit(self, name: str, method: str, threads: int | None = None) -> Cost:
         """Fit a classifier afresh, and keep it."""

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.accuracy import robustness
-from benchmarks.accuracy.evaluator import PEERS, Evaluator
+from benchmarks.accuracy.evaluator import Evaluator
 
 REGIONS = ("full", "its1", "its2")
 
@@ -11,14 +11,14 @@ REGIONS = ("full", "its1", "its2")
 @pytest.fixture(scope="module")
 def evaluator(shared, tmp_path_factory):
     return Evaluator(
-        shared / "data", ["unite", "unite-strains"], tmp_path_factory.mktemp("evaluator"), 2
+        shared / "data", ["unite", "unite-strains"], tmp_path_factory.mktemp("peers"), 2
     )
 
 
 @pytest.mark.parametrize("region", REGIONS)
 def test_more_accurate_than_either_peer_and_calibrated(evaluator, region):
     ours = evaluator.ours("unite")[region]["all"]
-    peers = [evaluator.peer("unite", peer)[region]["all"] for peer in PEERS]
+    peers = [evaluator.peer("unite", peer)[region]["all"] for peer in ("SINTAX", "Naive Bayes")]
     assert ours["F1"] > max(peer["F1"] for peer in peers) + 1.5
     assert ours["wrong"] < min(peer["wrong"] for peer in peers)
     assert ours["ECE"] < 0.05
