@@ -9,11 +9,23 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from q2_its2vec.core.errors import InputError
+from q2_its2vec.core.step5_naming.table import CONFIDENCE, rank_column
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
 
 UNNAMED = -1
+# What q2-feature-classifier's consensus classifiers write.
+_CONSENSUS = "Consensus"
+
+
+def stated_confidences(answers: pd.DataFrame, rank: str = "") -> np.ndarray:
+    """Each read's confidence at a rank if the table has it, else in its deepest name, else NaN."""
+    for column in (rank_column(rank), CONFIDENCE, _CONSENSUS):
+        if column in answers:
+            return pd.to_numeric(answers[column], errors="coerce").to_numpy(float)
+    return np.full(len(answers), np.nan)
 
 
 class TaxonIndex:

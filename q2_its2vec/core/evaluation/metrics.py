@@ -9,8 +9,10 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from q2_its2vec.core.evaluation.comparison import UNNAMED, Truth
 
+SHARE_RIGHT = "Given names right"
 MEASURES = (
     "Accuracy",
+    SHARE_RIGHT,
     "Precision",
     "Recall",
     "F1",
@@ -22,6 +24,8 @@ MEASURES = (
 )
 OUTCOMES = ("Right", "Rightly unnamed", "Under-classified", "Over-classified", "Misclassified")
 _BINS = 10
+# Naive Bayes crowds its confidences below 1.
+_CUTS = np.r_[np.arange(100) / 100, 0.995, 0.999, 0.9999, 0.99999, 1]
 
 
 def score_ranks(truth: Truth, observed: np.ndarray, ranks: Mapping[str, int]) -> pd.DataFrame:
@@ -40,6 +44,7 @@ def score_ranks(truth: Truth, observed: np.ndarray, ranks: Mapping[str, int]) ->
                 "Rank": name,
                 "Reads": int(scored.sum()),
                 **score_labels(truth.taxa[scored, rank], observed[scored, rank]),
+                SHARE_RIGHT: _share((known & right[:, rank])[given & (known | novel)]),
                 "Hierarchical accuracy": _share(right_from_the_top[scored, rank]),
                 "Over-classification": _share(given[novel]),
                 "Under-classification": _share(~given[known]),
@@ -84,6 +89,25 @@ def _share(flags: np.ndarray) -> float:
     return float(flags.mean()) if len(flags) else np.nan
 
 
+def right_and_wrong(
+    truth: Truth, observed: np.ndarray, confidences: np.ndarray, rank: int
+) -> pd.DataFrame:
+    """The right and wrong names that remain at a rank as the least confidence rises from 0 to 1.
+
+    `confidences` are those at the rank. The first row holds every name given; one without a
+    confidence from 0 to 1 is in no later row. Any name for a read that should have none is wrong.
+    """
+    known = truth.known[:, rank]
+    judged = (observed[:, rank] != UNNAMED) & (known | truth.novel[:, rank])
+    right = known & (observed[:, rank] == truth.taxa[:, rank])
+    confidences = confidences.round(6)
+    confidences = np.where((confidences >= 0) & (confidences <= 1), confidences, 0)
+    table = pd.DataFrame({"Confidence": _CUTS})
+    for name, reads in {"Right": right, "Wrong": judged & ~right}.items():
+        table[name] = reads.sum() - np.searchsorted(np.sort(confidences[reads]), _CUTS)
+    return table
+
+
 def reliability(truth: Truth, observed: np.ndarray, confidences: np.ndarray) -> pd.DataFrame:
     """For each tenth of confidence, how often the deepest name given is right.
 
@@ -118,3 +142,14 @@ def confusions(truth: Truth, observed: np.ndarray) -> pd.DataFrame:
     scored = truth.taxa != UNNAMED
     pairs = pd.DataFrame({"expected": truth.taxa[scored], "observed": observed[scored]})
     return pairs.groupby(["expected", "observed"]).size().reset_index(name="reads")
+
+
+def confused_pairs(truth: Truth, observed: Mapping[str, np.ndarray], rank: int) -> pd.DataFrame:
+    """Reads by expected and wrongly given taxon, a column a classifier, the commonest first."""
+    expected, counts = truth.taxa[:, rank], {}
+    for name, taxa in observed.items():
+        pairs = pd.DataFrame({"Expected": expected, "Given": taxa[:, rank]})
+        wrong = (pairs != UNNAMED).all(axis=1) & (pairs["Given"] != expected)
+        counts[name] = pairs[wrong].value_counts()
+    table = pd.DataFrame(counts).fillna(0).astype(int)
+    return table.iloc[np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")]

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from q2_types.feature_data import FeatureData, Taxonomy, TSVTaxonomyFormat
 
@@ -12,13 +11,10 @@ from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.evaluation.comparison import Comparison
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
-from q2_its2vec.core.step5_naming.table import CONFIDENCE, FEATURE_ID, TAXON
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
 from q2_its2vec.plugin.compat import Artifact, List, Str
 from q2_its2vec.plugin.registry import citations, plugin
 from q2_its2vec.plugin.types.feature_data import read_taxonomy
-
-# The second is what q2-feature-classifier's consensus classifiers write.
-_CONFIDENCE_COLUMNS = (CONFIDENCE, "Consensus")
 
 
 def evaluate_classification(
@@ -35,26 +31,19 @@ def evaluate_classification(
     if not len(names) == len(set(names)) == count:
         raise InputError(f"Give {count} different labels, one a taxonomy, not {listed(names)}.")
     expected = read_taxonomy(expected_taxonomy)[TAXON]
-    observed, confidences, notes = {}, {}, []
+    answers, notes = {}, []
     for name, taxonomy in zip(names, observed_taxonomies, strict=True):
         table = read_taxonomy(taxonomy)
         if len(missing := expected.index.difference(table.index, sort=False)):
             raise InputError(f"{name} has no answer for some expected IDs: {listed(missing)}.")
         if len(extra := table.index.difference(expected.index, sort=False)):
             notes.append(f"{name} also names reads with no expected lineage: {listed(extra)}.")
-        table = table.loc[expected.index]
-        observed[name], confidences[name] = list(table[TAXON]), _confidences(table)
+        answers[name] = table.loc[expected.index]
+    observed = {name: list(table[TAXON]) for name, table in answers.items()}
     has_reference = reference_taxonomy is not None
     reference = list(read_taxonomy(reference_taxonomy)[TAXON]) if has_reference else None
     comparison = Comparison.build(list(expected), observed, reference)
-    evaluation_page(comparison, confidences, has_reference, notes).write(output_dir)
-
-
-def _confidences(table: pd.DataFrame) -> np.ndarray:
-    for column in _CONFIDENCE_COLUMNS:
-        if column in table:
-            return pd.to_numeric(table[column], errors="coerce").to_numpy(float)
-    return np.full(len(table), np.nan)
+    evaluation_page(comparison, answers, has_reference, notes).write(output_dir)
 
 
 def _example_taxonomy(classified: bool) -> Any:
@@ -96,9 +85,9 @@ plugin.visualizers.register_function(
     parameter_descriptions={"labels": "A name for each observed taxonomy, in their order."},
     name="Score classifications against the truth",
     description=(
-        "Accuracy, precision, recall, F1, MCC, hierarchical accuracy, and over- and "
-        "under-classification at each rank, with a reliability diagram and confusion heat maps, "
-        "for several classifiers side by side."
+        "Right against wrong names as the confidence varies, accuracy and other measures at each "
+        "rank, a reliability diagram and the most confused taxa, for several classifiers side by "
+        "side."
     ),
     citations=[citations["edgar2018accuracy"], citations["pedregosa2011sklearn"]],
     examples={"mock_community": mock_community},

@@ -1,6 +1,6 @@
 """Bar charts of a table's columns, which the summaries are mostly made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ _ROW_HEIGHT = 24
 
 
 def bars(
-    table: pd.DataFrame, colours: Sequence[str], title: str, mode: str = "stack", rank: str = ""
+    table: pd.DataFrame, colours: Iterable[str], title: str, mode: str = "stack", rank: str = ""
 ) -> Figure:
     """Horizontal bars: a row for each of the table's, and a colour for each column.
 
@@ -34,7 +34,7 @@ def bars(
         }
         for (column, values), colour in zip(table.items(), colours, strict=False)
     ]
-    thickness = 1.6 if mode == "group" and len(traces) > 1 else 1
+    thickness = max(1.6, 0.45 * len(traces)) if mode == "group" and len(traces) > 1 else 1
     layout = {
         "barmode": mode,
         "bargap": 0.25,

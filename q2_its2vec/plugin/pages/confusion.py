@@ -1,18 +1,21 @@
 """Confusion heat maps that open from the phyla down to the genera of a family."""
 
 from collections import Counter, defaultdict
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from q2_its2vec.core.evaluation.comparison import UNNAMED, Comparison, TaxonIndex
-from q2_its2vec.core.evaluation.metrics import confusions
+from q2_its2vec.core.evaluation.metrics import confused_pairs, confusions
 from q2_its2vec.core.taxonomy.tree import ROOT
-from q2_its2vec.plugin.pages.figures import Figure, label, taxon_label
+from q2_its2vec.plugin.pages.bars import bars
+from q2_its2vec.plugin.pages.figures import COLOURS, Figure, label, taxon_label
 from q2_its2vec.plugin.pages.page import Page
 
 _ROWS = 25
+_PAIRS_DRAWN = 12
 _OUTSIDERS = 3
 _NEARLY_ALL = 0.95
 _PAGE_PIXELS = 1060
@@ -23,10 +26,12 @@ _NOT_TAXA = {_OTHERS: "Other taxa", UNNAMED: "No name"}
 
 def add_confusions(page: Page, comparison: Comparison) -> None:
     """Add each classifier's heat maps, and one table of all the wrong names."""
+    _add_genus_pairs(page, comparison)
     page.section(
         "Confusion",
         "A row is an expected taxon, and its cells count the names that its reads were given. "
-        "Click a count to open its row's taxon, down to the genera of a family.",
+        "Click a count to open its row's taxon, down to the genera. A taxon that is incertae sedis "
+        "stands beside those of the rank above: a genus without a family, among the families.",
     )
     index = comparison.index
     maps = _HeatMaps(index, comparison.truth.taxa)
@@ -39,6 +44,37 @@ def add_confusions(page: Page, comparison: Comparison) -> None:
     table = pd.concat(mistakes, names=["Classifier"]).reset_index(level=0)
     table = table.sort_values("Reads", ascending=False, kind="stable")
     page.table("wrong-names", table, "Wrong names at every rank, the commonest first")
+
+
+def _add_genus_pairs(page: Page, comparison: Comparison) -> None:
+    if "genus" not in comparison.ranks:
+        return
+    page.section("Most confused genera")
+    rank = comparison.ranks["genus"]
+    reads = confused_pairs(comparison.truth, comparison.observed, rank)
+    if reads.empty:
+        page.note("No read was given another genus than its own.")
+        return
+    names, new = (
+        comparison.index.names,
+        comparison.truth.taxa[comparison.truth.novel[:, rank], rank],
+    )
+    top = reads.head(_PAIRS_DRAWN)
+    figure = bars(top, cycle(COLOURS), "Reads", "group")
+    ticks = [
+        f"{taxon_label(names[expected], 'genus')}{' (new)' if expected in new else ''} "
+        f"as {taxon_label(names[given], 'genus')}"
+        for expected, given in top.index
+    ]
+    figure["layout"]["yaxis"]["ticktext"] = ticks
+    for trace in figure["data"]:
+        trace["hovertext"] = ticks
+    caption = (
+        "The commonest mistakes: a genus, as the one it was named. The reference lacks a new one."
+    )
+    page.figure("confused-genera", figure, caption)
+    table = reads.add_prefix("Reads, ").rename(index=names.__getitem__).reset_index()
+    page.table("genus-pairs", table, "Every confused pair of genera", folded=True)
 
 
 def _wrong_names(index: TaxonIndex, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -70,6 +106,7 @@ class _HeatMaps:
             if index.ranks[taxon] <= genus or index.parents[taxon] == ROOT:
                 children[index.parents[taxon]].append(taxon)
         self._views: dict[str, list[int]] = {}
+        self._related: dict[str, dict[str, str]] = {}
         self._first_view: dict[int, str] = {}
         pending = [ROOT]
         while pending:
@@ -83,19 +120,18 @@ class _HeatMaps:
 
     def _add_views(self, parent: int, children: list[int]) -> None:
         names, ranks = self._index.names, self._index.ranks
-        # Children that skip a rank, being incertae sedis there, come after the others and apart.
-        for later, rank in enumerate(sorted({ranks[child] for child in children})):
-            peers = [child for child in children if ranks[child] == rank]
-            for first in range(0, len(peers), _ROWS):
-                rows, key = peers[first : first + _ROWS], names[parent]
-                if later:
-                    key += f", unplaced {self._index.rank_names[rank]}"
-                if len(peers) > _ROWS:
-                    key += f", {names[rows[0]]} to {names[rows[-1]]}"
-                while key in self._views:
-                    key += f" in {names[self._index.parents[parent]]}"
-                self._views[key] = rows
-                self._first_view.setdefault(parent, key)
+        # Children that skip a rank, being incertae sedis there, come after the others.
+        children = sorted(children, key=ranks.__getitem__)
+        parts: dict[str, str] = {}
+        for first in range(0, len(children), _ROWS):
+            rows, key = children[first : first + _ROWS], names[parent]
+            span = f"{names[rows[0]]} to {names[rows[-1]]}"
+            if len(children) > _ROWS:
+                key += f", {span}"
+            while key in self._views:
+                key += f" in {names[self._index.parents[parent]]}"
+            self._views[key], self._related[key], parts[span] = rows, parts, key
+            self._first_view.setdefault(parent, key)
 
     def draw(self, classifier: str, pairs: pd.DataFrame) -> dict[str, Figure]:
         """Every view of one classifier's `confusions`."""
@@ -104,6 +140,7 @@ class _HeatMaps:
             given[expected][observed] = reads
         return {
             key: self._heat_map(f"{classifier}: {key}", {row: given[row] for row in rows})
+            | {"related": {span: to for span, to in self._related[key].items() if to != key}}
             for key, rows in self._views.items()
         }
 

@@ -10,6 +10,7 @@ from q2_its2vec.core.evaluation.metrics import MEASURES, score_ranks
 from q2_its2vec.plugin.pages import scores
 from q2_its2vec.plugin.pages.confusion import add_confusions
 from q2_its2vec.plugin.pages.page import Page
+from q2_its2vec.plugin.pages.right_and_wrong import add_right_and_wrong
 
 NOVEL_TAXA = "A read should go unnamed at the ranks where the reference lacks its taxon."
 _ENDED_LINEAGES = (
@@ -20,11 +21,11 @@ _ENDED_LINEAGES = (
 
 def evaluation_page(
     comparison: Comparison,
-    confidences: Mapping[str, np.ndarray],
+    answers: Mapping[str, pd.DataFrame],
     has_reference: bool,
     notes: Sequence[str] = (),
 ) -> Page:
-    """Score each classifier of a comparison."""
+    """Score each classifier of a comparison; `answers` are their tables, in its order of reads."""
     truth, ranks = comparison.truth, comparison.ranks
     by_classifier = {
         name: score_ranks(truth, observed, ranks) for name, observed in comparison.observed.items()
@@ -40,6 +41,7 @@ def evaluation_page(
     for note in notes:
         page.note(note)
 
+    add_right_and_wrong(page, comparison, answers)
     page.section("Accuracy by rank", scores.DEFINITIONS)
     long = table.melt(["Classifier", "Rank"], list(MEASURES), var_name="Measure", value_name="Mean")
     scores.add_measures(page, long, "The chosen measure, from the highest rank down.")
@@ -47,6 +49,6 @@ def evaluation_page(
     shown, decimals = scores.in_percent(measures, MEASURES)
     page.table("metrics", shown, "All measures (%)", decimals)
     scores.add_outcomes(page, table, NOVEL_TAXA if has_reference else _ENDED_LINEAGES)
-    scores.add_reliability(page, comparison, confidences)
+    scores.add_reliability(page, comparison, answers)
     add_confusions(page, comparison)
     return page

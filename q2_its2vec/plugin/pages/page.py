@@ -32,7 +32,7 @@ class Page:
         self._lead = lead
         self._blocks: list[dict[str, Any]] = []
         self._data: dict[str, Any] = {}
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables: dict[str, tuple[pd.DataFrame, bool]] = {}
 
     def facts(self, facts: Mapping[str, str]) -> None:
         """Add a row of headline figures, as label -> formatted value."""
@@ -57,7 +57,8 @@ class Page:
     def views(self, name: str, views: Mapping[str, Figure], caption: str, chooser: str) -> None:
         """Add figures shown one at a time, under a menu labelled `chooser`.
 
-        Clicking a point whose ``customdata`` is the key of another view opens that view.
+        Clicking a point whose ``customdata`` is the key of another view opens that view. A
+        figure's ``related`` maps the texts of buttons to the keys of the views that they open.
         """
         self._data[name] = [{"name": key, **figure} for key, figure in views.items()]
         self._add("figure", name=name, caption=caption, chooser=chooser, views=list(views))
@@ -69,14 +70,16 @@ class Page:
         caption: str,
         decimals: Mapping[str, int] | None = None,
         folded: bool = False,
+        is_metadata: bool = False,
     ) -> None:
         """Add a table of the frame's columns (not its index), offered as `name`.tsv.
 
         `decimals` gives the places shown for float columns. A `folded` table, such as the numbers
-        behind a figure, shows only its caption until it is opened.
+        behind a figure, shows only its caption until it is opened. One that `is_metadata` begins
+        with a column of IDs, and downloads as a QIIME 2 metadata file.
         """
         self._data[name] = encode_columns(table, decimals or {})
-        self._tables[name] = table
+        self._tables[name] = table, is_metadata
         self._add("table", name=name, caption=caption, folded=folded)
 
     def write(self, directory: str | Path) -> None:
@@ -90,8 +93,8 @@ class Page:
         for name, data in self._data.items():
             script = f"document.currentScript.data = {to_json_plotly(data)};"
             (folder / "data" / f"{name}.js").write_text(script, encoding="utf-8")
-        for name, table in self._tables.items():
-            write_tsv(table, folder / f"{name}.tsv")
+        for name, (table, is_metadata) in self._tables.items():
+            write_tsv(table, folder / f"{name}.tsv", is_metadata)
         (folder / "index.html").write_text(self._html(), encoding="utf-8")
 
     def _add(self, kind: str, **fields: Any) -> None:

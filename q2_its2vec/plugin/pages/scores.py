@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from q2_its2vec.core.evaluation.comparison import Comparison
+from q2_its2vec.core.evaluation.comparison import Comparison, stated_confidences
 from q2_its2vec.core.evaluation.metrics import MEASURES, OUTCOMES, calibration_error, reliability
 from q2_its2vec.plugin.pages import figures
 from q2_its2vec.plugin.pages.figures import LEGEND_ABOVE, Figure, label
@@ -14,7 +14,9 @@ from q2_its2vec.plugin.pages.page import Page
 
 DEFINITIONS = (
     "Each rank is scored on the reads that have an expected name there; placeholders such as "
-    "'unidentified' are no names. Precision, recall and F1 are weighted by each taxon's reads. "
+    "'unidentified' are no names. 'Given names right' is the plain share of the names given that "
+    "are right. Precision is not: like recall and F1 it is a mean over the expected taxa, weighted "
+    "by their reads, in which a taxon that is never named scores 0. "
     "Hierarchical accuracy asks that every name above be right too. All are percentages, MCC too."
 )
 SPREAD = ("Mean", "SD", "Low", "High")
@@ -147,7 +149,7 @@ def add_outcomes(page: Page, scores: pd.DataFrame, when_unnamed: str) -> None:
 
 
 def add_reliability(
-    page: Page, comparison: Comparison, confidences: Mapping[str, np.ndarray]
+    page: Page, comparison: Comparison, answers: Mapping[str, pd.DataFrame]
 ) -> None:
     """Show whether each classifier's confidence means what it says."""
     page.section(
@@ -158,7 +160,7 @@ def add_reliability(
     ideal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "layer": "below"}
     tables, traces = {}, []
     for number, (name, observed) in enumerate(comparison.observed.items()):
-        bins = reliability(comparison.truth, observed, confidences[name])
+        bins = reliability(comparison.truth, observed, stated_confidences(answers[name]))
         if bins.empty:
             page.note(f"{name} gives no name with a confidence from 0 to 1, so it is not drawn.")
             continue

@@ -9,6 +9,8 @@ import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
 DEFAULT_DECIMALS = 3
+# A column with a longer text, such as a lineage, gets a line of its own in each row.
+_WIDEST_CELL = 70
 
 _FORMULA = r"\s*(?:=.*|[-+@].+)"
 _NUMBER_OR_DATE = r"\.?\d[\d.,:/%+-]*(?:[eE][-+]?\d+)?"
@@ -21,23 +23,35 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if _REWRITTEN.fullmatch(text) else text
 
 
-def write_tsv(table: pd.DataFrame, path: Path) -> None:
-    """Write the columns, with names and IDs guarded by `spreadsheet_text`."""
+def _metadata_id(text: str) -> str:
+    # QIIME 2 would skip a line that begins with # as a comment, and so lose the ID unnoticed.
+    return f"'{text}" if re.fullmatch(f"{_FORMULA}|#.*", text) else text
+
+
+def write_tsv(table: pd.DataFrame, path: Path, is_metadata: bool = False) -> None:
+    """Write the columns, with names and IDs guarded by `spreadsheet_text`.
+
+    In QIIME 2 metadata the first column must match other files, so an ID like 001 stays as it is.
+    """
     guarded = {
         spreadsheet_text(str(name)): (
             column if _is_numeric(column) else _texts(column).map(spreadsheet_text)
         )
         for name, column in table.items()
     }
+    if is_metadata:
+        guarded[table.columns[0]] = table.iloc[:, 0].map(_metadata_id)
     pd.DataFrame(guarded).to_csv(path, sep="\t", index=False, float_format="%.6g")
 
 
 def encode_columns(table: pd.DataFrame, decimals: Mapping[str, int]) -> list[dict[str, Any]]:
     """Columns as table.js shows them."""
-    return [
+    columns = [
         {"name": str(name), **_encode(column, decimals.get(str(name), DEFAULT_DECIMALS))}
         for name, column in table.items()
     ]
+    columns[0]["wide"] = False  # It says what the row is about, so it stays first.
+    return columns
 
 
 def _encode(column: pd.Series, decimals: int) -> dict[str, Any]:
@@ -46,7 +60,8 @@ def _encode(column: pd.Series, decimals: int) -> dict[str, Any]:
         return {"decimals": places, "values": column.astype(float).round(places).tolist()}
     # Lineages repeat, so each is sent and searched once. Sorted, the codes also order the rows.
     codes, texts = pd.factorize(_texts(column), sort=True)
-    return {"texts": list(texts), "values": codes.tolist()}
+    wide = max(map(len, texts), default=0) > _WIDEST_CELL
+    return {"texts": list(texts), "values": codes.tolist(), "wide": wide}
 
 
 def _is_numeric(column: pd.Series) -> bool:

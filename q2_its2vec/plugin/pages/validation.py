@@ -5,7 +5,6 @@ import pandas as pd
 from q2_its2vec.core.evaluation.metrics import MEASURES
 from q2_its2vec.core.evaluation.statistics import SIGNIFICANCE, letters, summarize, tukey
 from q2_its2vec.core.evaluation.validation import Validation
-from q2_its2vec.core.step5_naming.table import CONFIDENCE
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.plugin.pages import scores
 from q2_its2vec.plugin.pages.confusion import add_confusions
@@ -13,6 +12,7 @@ from q2_its2vec.plugin.pages.design import add_counts, describe, fit_options
 from q2_its2vec.plugin.pages.evaluation import NOVEL_TAXA
 from q2_its2vec.plugin.pages.figures import COLOURS, Figure, label
 from q2_its2vec.plugin.pages.page import Page
+from q2_its2vec.plugin.pages.right_and_wrong import add_right_and_wrong
 
 
 def validation_page(validation: Validation) -> Page:
@@ -57,8 +57,8 @@ def validation_page(validation: Validation) -> Page:
 
     predictions = validation.predictions()
     scores.add_outcomes(page, by_fold, NOVEL_TAXA)
-    confidences = {name: answers[CONFIDENCE].to_numpy() for name, answers in predictions.items()}
-    scores.add_reliability(page, comparison, confidences)
+    add_right_and_wrong(page, comparison, predictions)
+    scores.add_reliability(page, comparison, predictions)
     add_confusions(page, comparison)
     everything = pd.concat(predictions, names=["Classifier"]).reset_index(level=0)
     page.table("predictions", everything, "Every tested reference and its answer", folded=True)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,8 +12,10 @@ from q2_its2vec.core.evaluation.comparison import Comparison
 from q2_its2vec.core.evaluation.metrics import (
     OUTCOMES,
     calibration_error,
+    confused_pairs,
     confusions,
     reliability,
+    right_and_wrong,
     score_labels,
     score_ranks,
 )
@@ -35,6 +39,36 @@ def test_measures_are_those_of_scikit_learn_on_the_names(reads):
     assert row["F1"] == pytest.approx(metrics.f1_score(true, given_names, **weighted))
     assert row["MCC"] == pytest.approx(metrics.matthews_corrcoef(true, given_names), abs=1e-9)
     assert row[list(OUTCOMES)].sum() == len(reads)
+
+
+_ANSWERS = st.lists(
+    st.tuples(
+        st.sampled_from("ABN"),
+        st.sampled_from(["", *"ABC"]),
+        st.sampled_from([0, 0.3, 0.7, 0.999, 1, 1 + 1e-9, -1, np.nan]),
+    ),
+    min_size=1,
+)
+
+
+@given(_ANSWERS)
+def test_right_and_wrong_names_are_those_counted_one_by_one(reads):
+    true, names, confidences = zip(*reads, strict=True)
+    expected, observed, reference = ([f"f__F;g__{n}" for n in ns] for ns in (true, names, "ABC"))
+    both = Comparison.build(expected, {"x": observed}, reference)
+    curve = right_and_wrong(both.truth, both.observed["x"], np.array(confidences), 1)
+    for cut, right, wrong in curve.itertuples(index=False):
+        kept = [own == name for own, name, level in reads if name and (level >= cut or cut == 0)]
+        assert (right, wrong) == (kept.count(True), kept.count(False))
+
+    kept = [own == name for own, name, _ in reads if name]
+    share = score(expected, observed, reference).loc["genus", "Given names right"]
+    assert share == pytest.approx(np.mean(kept) if kept else np.nan, nan_ok=True)
+
+    pairs = confused_pairs(both.truth, both.observed | {"perfect": both.truth.taxa}, 1)
+    counts = pairs.rename(index=both.index.names.__getitem__)["x"]
+    assert counts.to_dict() == Counter(read[:2] for read in reads if read[1] not in ("", read[0]))
+    assert counts.is_monotonic_decreasing
 
 
 def test_mcc_needs_no_matrix_of_all_species():

@@ -102,6 +102,37 @@ def test_a_crowded_family_is_split_and_every_read_is_in_a_cell(taxonomy, open_pa
         counts = tab.evaluate("document.querySelector('#confusion-1 .plot').data[0].text.flat()")
         reads += sum(int(count or 0) for count in counts)
     assert reads == 40
+    tab.click("#confusion-1 button:text('G00 to G24')")
+    assert ticks(tab, "confusion-1", "y")[0] == "G00"
+
+
+def test_clicks_reach_a_genus_that_has_no_family(taxonomy, open_page):
+    candida = f"{ROOTS};f__Eurotiales_fam_Incertae_sedis;g__Candida"
+    truth = {"a": TRUTH["001"], "b": candida, "c": candida, "d": f"{ROOTS}2"}
+    answers = truth | {"b": TRUTH["001"]}
+    (page,) = plugin.actions["evaluate_classification"](taxonomy(truth), [taxonomy(answers)])
+    tab = open_page(page)
+    click_count(tab, "confusion-1", "3")
+    assert ticks(tab, "confusion-1", "y") == ["Aspergillaceae", "Candida"]
+    assert ticks(tab, "confused-genera", "y") == ["Candida as Aspergillus"]
+
+
+def test_names_are_withdrawn_by_the_confidence_at_their_own_rank(taxonomy, open_page):
+    truth = dict.fromkeys("abc", TRUTH["001"])
+    answers = truth | {"c": f"{FAMILY};g__Penicillium;s__Penicillium_rubens"}
+    deepest = {"Confidence": [0.9, 0.75, 0.8]}
+    by_rank = deepest | {"Confidence (genus)": [1, 1, 0.85]}
+    observed = [taxonomy(answers, **by_rank), taxonomy(answers, **deepest)]
+    (page,) = plugin.actions["evaluate_classification"](taxonomy(truth), observed)
+    assert set(download(page, "names-given")["Given names right (%)"]) == {66.6667}
+    curves = download(page, "names-by-confidence").query("Rank == 'genus' and Confidence == 0.9")
+    assert curves[["Right", "Wrong"]].values.tolist() == [[2, 0], [1, 0]]
+
+    tab = open_page(page)
+    dashes = "document.querySelector('#right-and-wrong .plot').data.map(t => t.line.dash)"
+    assert tab.evaluate(dashes) == ["solid", "solid"]
+    tab.select_option("#right-and-wrong select", "genus")
+    assert tab.evaluate(dashes) == ["solid", "dash"]
 
 
 def test_missing_answers_and_wrong_labels_are_refused(taxonomy):

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from q2_its2vec.plugin.compat import Metadata
 from q2_its2vec.plugin.pages.figures import label
 from q2_its2vec.plugin.pages.page import Page
 from q2_its2vec.plugin.pages.tables import spreadsheet_text, write_tsv
@@ -79,6 +80,9 @@ def test_a_click_opens_the_view_that_a_point_names_and_back_returns(open_page, t
     tab.wait_for_selector("#taxa .xtick >> text=outer")
     tab.select_option("#taxa select", "Amanita")
     tab.wait_for_selector("#taxa .xtick >> text=inner")
+    with tab.expect_download() as saved:
+        tab.click("text=Save SVG")
+    assert saved.value.suggested_filename == "taxa-amanita.svg"
 
 
 @pytest.mark.parametrize("text", ["=1+1", " =A1", "+A1", "-A1", "@SUM(A1)", "001", "1e5", "3-4"])
@@ -97,3 +101,61 @@ def test_tsv_keeps_cells_whole_and_numbers_plain(tmp_path):
     with open(tmp_path / "table.tsv", newline="") as file:
         rows = list(csv.reader(file, delimiter="\t"))
     assert rows == [["'=name", "Change"], ["a\tb\n=c", "-1.5"], ["'=d", ""], ["", "2"]]
+
+
+def test_metadata_keeps_its_ids_and_hides_none_as_a_comment(tmp_path):
+    table = pd.DataFrame({"Feature ID": ["001", "1e5", "#7", "=A1"], "Nearest": "002"})
+    write_tsv(table, tmp_path / "table.tsv", is_metadata=True)
+    assert Metadata.load(str(tmp_path / "table.tsv")).ids == ("001", "1e5", "'#7", "'=A1")
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("97", ["a"]),
+        ("1,200", ["b"]),
+        ("1200 b", ["b"]),
+        ("identity<97", ["b"]),
+        ("Identity >= 96.5", ["a", "b"]),
+        ("reads=5", ["a"]),
+    ],
+)
+def test_numbers_are_searched_and_compared(query, found, open_page, tmp_path):
+    rows = [("a", 97.3, 5), ("b", 96.5, 1200), *[("c", np.nan, 197)] * 20]
+    page = Page("Table", "")
+    page.table("hits", pd.DataFrame(rows, columns=["ID", "Identity (%)", "Reads"]), "Hits")
+    tab = open_page(written(page, tmp_path))
+    tab.fill("#hits input", query)
+    assert column(tab, "hits", 1) == found
+
+
+def test_a_lineage_is_whole_in_view_however_wide_the_table(open_page, tmp_path):
+    lineage = ";".join(["f__Saccharomycetales_fam_Incertae_sedis"] * 8)
+    table = pd.DataFrame({**{f"Column{n}": [1.0] for n in range(30)}, "Taxon": lineage})
+    page = Page("Table", "")
+    page.table("wide", table, "Wide")
+    tab = open_page(written(page, tmp_path))
+    frame, text = tab.locator(".scroll"), tab.get_by_text(lineage)
+    for scrolled in (0, 500):
+        frame.evaluate("(frame, by) => frame.scrollLeft = by", scrolled)
+        outer, inner = frame.bounding_box(), text.bounding_box()
+        assert 0 <= inner["x"] - outer["x"] <= outer["width"] - inner["width"]
+
+
+def test_a_section_link_holds_while_blocks_are_still_drawn(open_page, tmp_path):
+    page = Page("Sections", "")
+    for number in range(12):
+        page.section(f"Part {number}")
+        page.figure(f"figure-{number}", bar_chart([1], y=[1]), "")
+        page.table(f"table-{number}", pd.DataFrame({"N": range(15)}), "Numbers")
+    tab = open_page(written(page, tmp_path))
+    # Without the browser's own anchoring, which Safari lacks.
+    tab.add_init_script(
+        """addEventListener("DOMContentLoaded", () => {
+            document.body.style.overflowAnchor = "none";
+            document.querySelectorAll("nav a")[8].click();
+        })"""
+    )
+    tab.reload()
+    tab.wait_for_function("document.querySelectorAll('[data-state=drawn]').length === 24")
+    assert tab.locator("h2", has_text="Part 8").bounding_box()["y"] == pytest.approx(0, abs=2)

@@ -2,6 +2,17 @@
 "use strict";
 
 const scripts = new Map();
+// Blocks grow as they are drawn, so a linked section is held in place until the reader moves on.
+let heldSection = document.getElementById(location.hash.slice(1));
+
+function holdSections() {
+  for (const link of document.querySelectorAll("nav a")) {
+    link.onclick = () => { heldSection = document.querySelector(link.hash); };
+  }
+  for (const event of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(event, () => { heldSection = null; });
+  }
+}
 
 function loadScript(path) {
   if (!scripts.has(path)) {
@@ -32,6 +43,8 @@ async function draw(block) {
     block.dataset.state = "failed";
     block.append(element("p", `This could not be drawn: ${error.message}`, "note"));
     throw error;
+  } finally {
+    heldSection?.scrollIntoView();
   }
 }
 
@@ -48,4 +61,5 @@ async function drawAll() {
   }
 }
 
+holdSections();
 drawAll();

@@ -15,31 +15,37 @@ function formatNumber(value, decimals = 0) {
   });
 }
 
+// A lineage has no spaces, so let it wrap between its ranks.
+function wrapping(tag, text, className) {
+  const box = element(tag, "", className);
+  for (const part of text.split(";")) {
+    if (box.firstChild) box.append(";", document.createElement("wbr"));
+    box.append(part);
+  }
+  return box;
+}
+
 function tableCell(column, row) {
   const value = column.values[row];
   if (!column.texts) return element("td", formatNumber(value, column.decimals), "number");
   const text = column.texts[value];
-  const cell = element("td", "", text.length > 40 ? "long" : "");
-  // A lineage has no spaces, so let it wrap between its ranks.
-  for (const part of text.split(";")) {
-    if (cell.firstChild) cell.append(";", document.createElement("wbr"));
-    cell.append(part);
-  }
-  return cell;
+  return wrapping("td", text, text.length > 40 ? "long" : "");
 }
 
-// Rows that hold every word of the query. An underscore counts as a space, as in species' names.
-function matchingRows(columns, rows, query) {
-  const fold = (text) => text.toLowerCase().replaceAll("_", " ");
-  const textColumns = columns.filter((column) => column.texts);
-  for (const word of query.split(/\s+/).filter(Boolean).map(fold)) {
-    const hits = textColumns.map((column) => {
-      column.folded ??= column.texts.map(fold);
-      return column.folded.map((text) => text.includes(word));
-    });
-    rows = rows.filter((row) => textColumns.some((column, i) => hits[i][column.values[row]]));
-  }
-  return rows;
+// A record's short cells side by side, then a line of its own for each wide one, such as a lineage.
+function tableLines(columns, makeCell) {
+  const narrow = columns.filter((column) => !column.wide);
+  const lines = [narrow, ...columns.filter((column) => column.wide).map((column) => [column])];
+  return lines.map((members, number) => {
+    const line = document.createElement("tr");
+    line.append(...members.map(makeCell));
+    if (number > 0) {
+      const [cell, inner] = [line.firstChild, document.createElement("div")];
+      inner.append(...cell.childNodes);
+      Object.assign(cell, {className: "wide", colSpan: narrow.length}).append(inner);
+    }
+    return line;
+  });
 }
 
 function sortRows(rows, {values}, direction) {
@@ -49,16 +55,16 @@ function sortRows(rows, {values}, direction) {
 
 function showTable(block, columns) {
   const [search, count, previous, next, header, body] =
-    ["input", ".count", ".previous", ".next", "thead tr", "tbody"].map((s) => block.querySelector(s));
+    ["input", ".count", ".previous", ".next", "thead", "tbody"].map((s) => block.querySelector(s));
   const allRows = Array.from(columns[0].values.keys());
   let rows = allRows;
 
   function showPage(first) {
     const shown = rows.slice(first, first + PAGE_ROWS);
-    body.replaceChildren(...shown.map((row) => {
-      const line = document.createElement("tr");
-      line.append(...columns.map((column) => tableCell(column, row)));
-      return line;
+    body.replaceChildren(...shown.flatMap((row, number) => {
+      const lines = tableLines(columns, (column) => tableCell(column, row));
+      for (const line of lines) line.classList.toggle("shaded", number % 2 === 1);
+      return lines;
     }));
     const [from, to, total] = [first + 1, first + shown.length, rows.length].map((n) => formatNumber(n));
     count.textContent = rows.length ? `${from}–${to} of ${total}` : "No rows";
@@ -73,18 +79,20 @@ function showTable(block, columns) {
     showPage(0);
   }
 
-  for (const column of columns) {
+  function heading(column) {
     const cell = element("th", "", column.texts ? "" : "number");
     cell.append(element("button", column.name));
     cell.onclick = () => {
       const ascending = cell.getAttribute("aria-sort") !== "ascending";
-      for (const other of header.children) other.removeAttribute("aria-sort");
+      for (const other of header.querySelectorAll("th")) other.removeAttribute("aria-sort");
       cell.setAttribute("aria-sort", ascending ? "ascending" : "descending");
       sortRows(allRows, column, ascending ? 1 : -1);
       refresh();
     };
-    header.append(cell);
+    return cell;
   }
+
+  header.append(...tableLines(columns, heading));
   search.oninput = refresh;
   for (const control of [search, previous, next]) control.hidden = allRows.length <= PAGE_ROWS;
   refresh();
