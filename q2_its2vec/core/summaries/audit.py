@@ -9,6 +9,7 @@ import pandas as pd
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step1_spacers.motifs import Spacers
+from q2_its2vec.core.step5_naming.table import FEATURE_ID
 from q2_its2vec.core.summaries.makeup import COVERAGES, SPACERS_OF, UNKNOWN, coverages
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank
 
@@ -88,10 +89,10 @@ def doubtful_labels(
         reported |= doubtful
         nearest = neighbours[rows, best[rows]]
         table = {
-            "Reference": [ids[row] for row in rows],
+            FEATURE_ID: [ids[row] for row in rows],
             "Rank": taxonomy.rank_names[rank],
             "Its label": [taxonomy.name(node) for node in own[rows]],
-            "Hits' label": [taxonomy.name(node) for node in rival[rows]],
+            "Neighbours' label": [taxonomy.name(node) for node in rival[rows]],
             "Neighbours agreeing": dissenters[rows],
             "Close neighbours": voters[rows],
             "Nearest": [ids[row] for row in nearest],

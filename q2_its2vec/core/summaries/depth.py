@@ -10,12 +10,20 @@ from scipy import sparse
 
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.step5_naming import table as naming
-from q2_its2vec.core.step5_naming.table import FEATURE_ID, IDENTITY, STOP_REASON, TAXON, Stop
+from q2_its2vec.core.step5_naming.table import (
+    FEATURE_ID,
+    IDENTITY,
+    NEAREST,
+    STOP_REASON,
+    TAXON,
+    Stop,
+)
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED, Taxonomy, species_rank
 
 FEATURES = "Features"
 ABUNDANCE = "Abundance"
 NAMED_TO = "Named to"
+GROUP = "Group"
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,3 +135,21 @@ class Depths:
             return None
         long_enough = self.features.get(STOP_REASON) != Stop.TOO_SHORT.value
         return self.short_of_species() & long_enough & (self.features[IDENTITY] < identity)
+
+
+def group_new_species(features: pd.DataFrame, identity: float) -> pd.Series:
+    """Number the groups of features that could be one species, in order of first appearance.
+
+    Such features share their nearest reference, and if they are `identity` percent alike, their
+    identities to it differ by no more than the rest. Other species can join them by chance.
+    """
+    nearest = features.get(NEAREST, features[TAXON])
+    leaders: dict[int, int] = {}
+    leader, home, least = -1, None, 0.0
+    for reference, own, row in sorted(
+        zip(nearest, features[IDENTITY], features.index, strict=True)
+    ):
+        if reference != home or own - least > 100 - identity:
+            leader, home, least = row, reference, own
+        leaders[row] = leader
+    return pd.Series(pd.factorize(features.index.map(leaders))[0] + 1, features.index, name=GROUP)

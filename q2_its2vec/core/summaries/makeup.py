@@ -5,7 +5,7 @@ import pandas as pd
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step1_spacers.motifs import Spacers
-from q2_its2vec.core.taxonomy.tree import species_rank
+from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank
 
 # What a sequence covers. The position is 1 for ITS1 plus 2 for ITS2.
 COVERAGES = ("No rRNA landmark", "ITS1", "ITS2", "Full ITS")
@@ -17,6 +17,17 @@ def coverages(spacers: Spacers) -> np.ndarray:
     """Each sequence's position in `COVERAGES`."""
     present = spacers.spans[:, :, 1] > spacers.spans[:, :, 0]
     return np.where(spacers.strands != 0, present @ [ITS1, ITS2], UNKNOWN)
+
+
+def readable_name(taxonomy: Taxonomy, node: int) -> str:
+    """A taxon's name. The code of a species hypothesis follows the deepest name above it."""
+    last = species_rank(taxonomy.rank_names)
+    named = int(taxonomy.ancestors[node, : last + 1].max(initial=ROOT))
+    name = taxonomy.name(named).replace("_", " ")
+    if named == node:
+        return name
+    code = taxonomy.name(node)
+    return f"{name} ({code})" if taxonomy.ranks[named] == last else f"{name} sp. ({code})"
 
 
 def taxon_table(reference: Reference) -> pd.DataFrame:

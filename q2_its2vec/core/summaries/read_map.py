@@ -54,12 +54,17 @@ def sample_rows(count: int, most: int, seed: int) -> np.ndarray:
 
 
 def map_reads(
-    reads: Sequences, references: Sequences, embedding: Embedding | None, seed: int
+    reads: Sequences,
+    references: Sequences,
+    embedding: Embedding | None,
+    seed: int,
+    named: np.ndarray | None = None,
 ) -> list[RegionMap]:
     """Map reads among forward references, the region with most reads first.
 
     Without an embedding, a quick one is learned from a sample of the references.
     A read that is on no map has no known k-mer, or covers a spacer that the references lack.
+    If some reads are marked as `named`, only their regions get maps: that of others is a guess.
     """
     if embedding is None:
         corpus = references.take(sample_rows(len(references), _TRAINING_SAMPLE, seed))
@@ -73,8 +78,9 @@ def map_reads(
     _whiten(own, theirs, seed)
 
     covered = own.any(axis=2) @ [ITS1, ITS2][: len(regions)]
+    wanted = covered[named] if named is not None and named.any() else covered
     maps = []
-    for region in np.unique(covered[covered > 0]).tolist():
+    for region in np.unique(wanted[wanted > 0]).tolist():
         sides, rows = SPACERS_OF[region], np.flatnonzero(covered == region)
         name = COVERAGES[region] if len(regions) > 1 else _TRIMMED
         maps.append(_map(name, rows, _joined(own[rows], sides), _joined(theirs, sides), seed))

@@ -10,6 +10,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.identifiers import count_unique
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_SEED
 from q2_its2vec.core.step5_naming.table import TAXON
+from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.compat import Int, Range
@@ -32,8 +33,9 @@ def embed_map(
 
     total = count_unique(lambda: [reads.ids], "reads")
     chosen = reads.take(sample_rows(total, max_reads, random_state))
-    maps = map_reads(chosen, classifier.reference.sequences, embedding, random_state)
     lineages = classifier.classify(chosen, threshold(confidence))[TAXON]
+    named = (lineages != UNASSIGNED).to_numpy()
+    maps = map_reads(chosen, classifier.reference.sequences, embedding, random_state, named)
     map_page(maps, classifier.reference, lineages, total).write(output_dir)
 
 

@@ -12,7 +12,14 @@ from q2_its2vec.core.step5_naming.table import (
     STOP_REASON,
     TAXON,
 )
-from q2_its2vec.core.summaries.depth import ABUNDANCE, FEATURES, NAMED_TO, Depths
+from q2_its2vec.core.summaries.depth import (
+    ABUNDANCE,
+    FEATURES,
+    GROUP,
+    NAMED_TO,
+    Depths,
+    group_new_species,
+)
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 from q2_its2vec.plugin.pages.bars import bars, histogram, percent_bars, with_values
 from q2_its2vec.plugin.pages.figures import BLUE, BLUES, GREY, INK, ORANGE, SKY, VERMILION, YELLOW
@@ -49,7 +56,8 @@ def classification_page(depths: Depths, new_species_identity: float) -> Page:
     if ABUNDANCE in reached:
         facts[f"Abundance named to {species}"] = f"{reached[ABUNDANCE]:.1f}%"
     if new is not None:
-        facts["Likely new species"] = f"{new.sum():,}"
+        groups = group_new_species(depths.features[new], new_species_identity).nunique()
+        facts[f"Likely new species, in {new.sum():,} features"] = f"{groups:,}"
     page.facts(facts | {UNASSIGNED: f"{(depths.depths == 0).sum():,}"})
 
     _add_depths(page, depths)
@@ -165,10 +173,28 @@ def _add_lists(page: Page, depths: Depths, new: pd.Series | None, identity: floa
             "Likely new species",
             f"Features that are named, but not to {species}, and whose nearest reference is less "
             f"than {identity:g}% identical. They are new to this reference, which is not to say "
-            "new to science; chimeras and sequencing errors look the same.",
+            "new to science; sequencing errors look the same. Features count as one species if "
+            "they share that reference and are about as far from it, which tends to count too few.",
         )
-        add("likely-new-species", new, "Likely new species")
+        _add_new_species(page, features.loc[new], identity)
     page.section(UNASSIGNED, "Features with no name at any rank.")
     add("unassigned", pd.Series(depths.depths == 0), "Unassigned features")
     page.section("All features")
     page.table("features", features, "Every feature with its evidence", _DECIMALS, folded=True)
+
+
+def _add_new_species(page: Page, features: pd.DataFrame, identity: float) -> None:
+    if features.empty:
+        page.note("There are none.")
+        return
+    features = features.copy()
+    features.insert(1, GROUP, group_new_species(features, identity))
+    groups = features.groupby(GROUP)
+    table = groups.first().filter([FEATURE_ID, IDENTITY, NEAREST, TAXON])
+    table.insert(0, FEATURES, groups.size())
+    if ABUNDANCE in features:
+        table.insert(1, ABUNDANCE, groups[ABUNDANCE].sum())
+    table = table.sort_values(ABUNDANCE if ABUNDANCE in table else FEATURES, ascending=False)
+    caption = "Likely new species, each with its leading feature"
+    page.table("new-species-groups", table.reset_index(), caption, _DECIMALS)
+    page.table("likely-new-species", features, "All their features", _DECIMALS, folded=True)

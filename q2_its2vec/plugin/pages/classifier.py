@@ -121,7 +121,7 @@ def _add_doubtful(page: Page, doubtful: pd.DataFrame) -> None:
         page.note("No reference's label disagrees with its close neighbours.")
     else:
         caption = "References, by the highest rank at which they disagree"
-        page.table("doubtful-labels", doubtful, caption, {"Identity (%)": 1})
+        page.table("doubtful-labels", doubtful, caption, {"Identity (%)": 1}, is_metadata=True)
 
 
 def _add_settings(page: Page, classifier: Classifier) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
+from q2_its2vec.core.summaries.makeup import readable_name
 from q2_its2vec.core.summaries.read_map import RegionMap
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.plugin.pages.figures import COLOURS, GREY, INK, Figure, label, taxon_label
@@ -24,7 +25,7 @@ def map_page(
     page = Page(
         "Reads among references",
         "A t-SNE map of k-mer vectors, on which each read is compared with the same spacer of the "
-        "references. Hits on the map have similar vectors; distances between clusters, and "
+        "references. Neighbours on the map have similar vectors; distances between clusters, and "
         "their sizes, mean little.",
     )
     mapped = sum(len(region.reads) for region in maps)
@@ -42,8 +43,8 @@ def map_page(
         )
     if mapped < len(lineages):
         page.note(
-            "Some reads are on no map: they hold no k-mer that the embedding knows, or cover a "
-            "spacer that the references lack."
+            "Some reads are on no map: they hold no k-mer that the embedding knows, cover a spacer "
+            "that the references lack, or are unassigned and cover what no named read does."
         )
         rows = [row for region in maps for row in region.reads.tolist()]
         absent = lineages.drop(lineages.index[rows]).reset_index()
@@ -56,7 +57,8 @@ def map_page(
         caption = (
             f"Reads (diamonds, n = {len(region.reads):,}), coloured by the name that the "
             f"classifier gives them, among references (dots, n = {len(region.references):,}): the "
-            "nearest to each read, then a random sample. Hover for names; drag to zoom."
+            "nearest to each read, then a random sample. Hover for names, drag to zoom, and click "
+            "the legend to hide a taxon, the reads or the references."
         )
         views = _views(points, points[TAXON].map(node_of).to_numpy(), reference)
         page.views(f"map-{number}", views, caption, chooser="Colour by")
@@ -87,8 +89,11 @@ def _views(points: pd.DataFrame, nodes: np.ndarray, reference: Reference) -> dic
     """A view for each rank; the one that makes best use of the colours comes first."""
     taxonomy = reference.taxonomy
     is_read = (points["Kind"] == "read").to_numpy()
-    named = zip(points[FEATURE_ID], nodes, strict=True)
-    hover = [f"<b>{label(taxonomy.name(node))}</b><br>{label(name)}" for name, node in named]
+    named = zip(points["Kind"], points[FEATURE_ID], nodes, strict=True)
+    hover = [
+        f"<b>{label(readable_name(taxonomy, node))}</b><br>{kind.capitalize()} {label(name)}"
+        for kind, name, node in named
+    ]
     points = points.assign(hover=hover)
     views, merits = {}, {}
     for rank, name in enumerate(taxonomy.rank_names[: species_rank(taxonomy.rank_names) + 1]):
@@ -112,18 +117,19 @@ def _figure(
     colours: list[str],
     rank: str,
 ) -> Figure:
-    size = float(np.clip(260 / np.sqrt(len(points)), 4, 8))
-    dot = {"size": size, "opacity": 0.65}
-    diamond = {"size": size + 3, "symbol": "diamond", "line": {"color": INK, "width": 0.8}}
+    # Of the markers under the pointer plotly names the smallest, counting any below 6 as 6.
+    size = float(np.clip(260 / np.sqrt(len(points)), 6.5, 9))
+    dot = {"size": size + 0.1, "opacity": 0.4}
+    diamond = {"size": size, "symbol": "diamond", "line": {"color": INK, "width": 1}}
     traces: list[dict[str, Any]] = []
-    for kind, marker in ((~is_read, dot), (is_read, diamond)):
+    for kind, chosen, marker in (("Reference", ~is_read, dot), ("Read", is_read, diamond)):
         # Grey and white go underneath.
         for (name, members), colour in reversed(list(zip(groups, colours, strict=True))):
-            rows = points[members & kind]
+            rows = points[members & chosen]
             outline = {"line": {"color": GREY, "width": 0.8}} if colour == "white" else {}
             traces.append(
                 _markers(rows["x"], rows["y"], {**outline, **marker, "color": colour})
-                | {"hovertext": rows["hover"].tolist(), "legendgroup": name, "showlegend": False}
+                | {"hovertext": rows["hover"].tolist(), "meta": [name, kind], "showlegend": False}
             )
     swatch = {"size": 12, "symbol": "square", "line": {"color": GREY, "width": 0.8}}
     key = [
@@ -136,16 +142,27 @@ def _figure(
         ("Read", {**diamond, "size": 9, "color": INK}),
     ]
     for name, marker in key:
-        traces.append(_markers([np.nan], [np.nan], marker) | {"name": name, "legendgroup": name})
+        entry = {"name": name, "meta": [name], "showlegend": True}
+        traces.append(_markers([np.nan], [np.nan], marker) | entry)
     layout = {
         "width": 920,
         "height": 700,
         "margin": {"l": 40, "r": 210, "b": 40},
-        "legend": {"title": {"text": f"<b>{label(rank.capitalize())}</b>"}, "tracegroupgap": 2},
-        "xaxis": {**_AXIS, "title": {"text": "t-SNE 1"}},
-        "yaxis": {**_AXIS, "title": {"text": "t-SNE 2"}},
+        "legend": {
+            "title": {"text": f"<b>{label(rank.capitalize())}</b>"},
+            "itemdoubleclick": False,
+        },
+        "xaxis": _axis("t-SNE 1", points["x"]),
+        "yaxis": _axis("t-SNE 2", points["y"]),
     }
     return {"data": traces, "layout": layout}
+
+
+def _axis(title: str, places: pd.Series) -> dict[str, Any]:
+    # A set range keeps the points in place when some are hidden.
+    margin = 0.04 * (places.max() - places.min())
+    span = [places.min() - margin, places.max() + margin]
+    return {**_AXIS, "title": {"text": title}, "range": span}
 
 
 def _markers(x: Any, y: Any, marker: dict[str, Any]) -> dict[str, Any]:

@@ -80,7 +80,7 @@ def test_planted_wrong_labels_are_found_once_at_their_highest_rank():
     lineages[-1] = truth[-1] + "_other"
     copies = Sequences.from_strings(sequences.strings()[-1:] * 2, ["copy1", "copy2"])
     found = doubts_about(Sequences.concatenate([sequences, copies]), lineages + truth[-1:] * 2)
-    assert found[["Reference", "Rank", "Hits' label"]].to_numpy().tolist() == [
+    assert found[["Feature ID", "Rank", "Neighbours' label"]].to_numpy().tolist() == [
         [sequences.ids[0], "phylum", names[0, 1][3:]],
         [sequences.ids[-1], "species", names[-1, -1][3:]],
     ]

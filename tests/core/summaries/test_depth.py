@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.summaries.depth import Depths
+from q2_its2vec.core.summaries.depth import Depths, group_new_species
 
 ROWS = {
     "001": ("k__F;g__A;s__A_x", "96.0", "fully named"),
@@ -52,6 +52,14 @@ def test_a_table_that_does_not_fit_is_refused(classification):
 def test_likely_new_leaves_out_named_tied_short_and_unassigned(classification, identity, expected):
     depths = Depths.of(classification)
     assert depths.features["Feature ID"][depths.likely_new(identity)].tolist() == expected
+
+
+def test_variants_of_one_new_species_count_once():
+    features = pd.DataFrame(
+        {"Taxon": "k__F", "Nearest reference": list("abaaa"), "Identity": [91, 91, 80, 90, 92.5]},
+        index=[7, 3, 5, 1, 0],
+    )
+    assert group_new_species(features, 97).tolist() == [1, 2, 3, 1, 1]
 
 
 def test_without_identities_nothing_is_called_new(classification):

@@ -8,8 +8,10 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.simulation import simulate_reads
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.summaries.makeup import readable_name
 from q2_its2vec.core.summaries.read_map import map_reads
 from q2_its2vec.core.summaries.vectors import principal_axes, sequence_vectors, vector_distances
+from q2_its2vec.core.taxonomy.tree import Taxonomy
 from q2_its2vec.core.training.word2vec import train_embedding
 
 
@@ -27,6 +29,20 @@ def share_beside_own_genus(region_map, truth, lineages):
     beside = cdist(region_map.read_points, region_map.reference_points).argmin(axis=1)
     pairs = zip(region_map.reads, region_map.references[beside], strict=True)
     return np.mean([truth[a].split(";")[5] == lineages[b].split(";")[5] for a, b in pairs])
+
+
+def test_an_unassigned_read_gets_no_map_of_its_own(simulated, embedding):
+    parts = [simulate_reads(*simulated, 3, region=region)[0] for region in ("ITS1", "ITS2")]
+    reads, references = Sequences.concatenate(parts), simulated[0]
+    (only,) = map_reads(reads, references, embedding, 0, named=np.arange(6) == 0)
+    assert only.reads.tolist() == [0, 1, 2]
+
+
+def test_a_hypothesis_is_shown_with_the_name_above_it():
+    lineages = ["g__A;s__A_x;sh__SH1", "g__A;s__A_sp;sh__SH2", "g__A;s__A_x", "Unassigned"]
+    taxonomy, nodes = Taxonomy.build(lineages)
+    names = [readable_name(taxonomy, node) for node in nodes]
+    assert names == ["A x (SH1)", "A sp. (SH2)", "A x", "Unassigned"]
 
 
 def test_a_spacer_has_one_vector_whatever_its_flanks_and_strand(simulated, embedding):

@@ -74,7 +74,9 @@ def test_the_default_classifier_shows_its_accuracy_and_weak_spots(classifier, op
         "ref1",
         "impostor",
     }
-    assert "stray" in table_of(tab, "doubtful-labels")["Reference"]
+    with tab.expect_download() as saved:
+        tab.click("#doubtful-labels a")
+    assert "stray" in Metadata.load(str(saved.value.path())).ids
 
 
 @pytest.mark.parametrize("method", ["its2vec", "hftc"])
@@ -101,6 +103,8 @@ def test_a_classification_is_listed_with_its_evidence(classifier, reads, open_pa
     assert table_of(tab, "unassigned")["Feature ID"] == ["<i>x</i>"]
     new = table_of(tab, "likely-new-species")
     assert (new["Feature ID"], new["Abundance"]) == (["=1+1", "NA"], ["20", "10"])
+    assert table_of(tab, "new-species-groups")["Abundance"] == ["20", "10"]
+    tab.click("#likely-new-species summary")
     with tab.expect_download() as saved:
         tab.click("#likely-new-species a")
     rows = pd.read_csv(saved.value.path(), sep="\t", na_filter=False)
@@ -132,6 +136,34 @@ def test_the_map_accounts_for_every_read(classifier, reads, open_page):
     tab.select_option("#map-1 select", "phylum")
     tab.wait_for_selector("#map-1 .legendtitletext >> text=Phylum")
     assert ODD_PHYLUM in tab.locator("#map-1 .legendtext").all_text_contents()
+
+
+def test_a_read_is_hovered_above_its_reference_and_the_legend_hides_it(
+    classifier, reads, open_page
+):
+    tab = open_page(run("embed_map", reads=reads, classifier=classifier).visualization)
+    # Each read is moved onto a reference.
+    tab.evaluate(
+        """() => {
+            const plot = document.querySelector("#map-1 .plot");
+            const under = plot.data.find(({meta, x}) => meta[1] === "Reference" && x.length);
+            for (const trace of plot.data.filter((trace) => trace.meta[1] === "Read")) {
+                trace.x.fill(under.x[0]);
+                trace.y.fill(under.y[0]);
+            }
+            return Plotly.redraw(plot).then(() => null);
+        }"""
+    )
+    points = tab.locator("#map-1 .scatterlayer .point")
+    points.last.hover(force=True)
+    assert "Read " in tab.text_content("#map-1 .hovertext")
+
+    drawn = points.count()
+    for entry, left in (("Reference", 3), ("Read", 0), ("Reference", drawn - 3)):
+        tab.locator("#map-1 .traces", has_text=entry).locator(".legendtoggle").click()
+        tab.wait_for_function(
+            "n => document.querySelectorAll('#map-1 .scatterlayer .point').length === n", arg=left
+        )
 
 
 def test_a_map_of_a_sample_says_so(classifier, reads, open_page):
