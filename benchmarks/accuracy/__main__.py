@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import ablation, comparisons, robustness
 from benchmarks.accuracy.evaluator import CASES, Evaluator
+from benchmarks.accuracy.peer_answers import PEERS
 from benchmarks.common.cases import add_data_argument, case_names
 from benchmarks.common.tables import print_table
 
@@ -62,9 +63,11 @@ def _arguments() -> argparse.Namespace:
         help="keeps the answers of the peers that had to be run (default: %(default)s)",
     )
     parser.add_argument(
-        "--cached-only",
-        action="store_true",
-        help="run no peer, and leave out those without answers; DADA2 takes long on a large reference",
+        "--skip",
+        nargs="+",
+        choices=PEERS.values(),
+        default=(),
+        help="peers not to run; their stored and cached answers are still shown",
     )
     arguments = parser.parse_args()
     arguments.cases = case_names(parser, arguments.data, arguments.cases)
@@ -86,7 +89,7 @@ def main() -> None:
         arguments.cases,
         arguments.cache,
         arguments.threads,
-        not arguments.cached_only,
+        arguments.skip,
     )
     for name, section in SECTIONS.items():
         if name in chosen:

@@ -1,6 +1,6 @@
 """The cases, a classifier for each, and everyone's scores."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -45,11 +45,11 @@ class Evaluator:
     """Fits, classifies and scores on demand, each thing once."""
 
     def __init__(
-        self, data: Path, cases: Iterable[str], kept: Path, threads: int, run_peers: bool = True
+        self, data: Path, cases: Iterable[str], kept: Path, threads: int, skip: Container[str] = ()
     ) -> None:
         self.data, self.cases, self.threads = data, list(cases), threads
         self.mixed_cases = [name for name in self.cases if name in (*MIXED_CASES, DOWNLOAD)]
-        self._kept, self._run_peers = kept, run_peers
+        self._kept, self._skip = kept, skip
         self._fitted: dict[tuple[bytes, tuple[str, ...]], Classifier] = {}
         for method in ("case", "classifier", "answers", "ours", "peer", "_scorer"):
             setattr(self, method, cache(getattr(self, method)))
@@ -83,8 +83,8 @@ class Evaluator:
         return self.run_peer(name, peer, self.case(name))
 
     def run_peer(self, name: str, peer: str, case: Case) -> Scores | None:
-        """A peer's scores on a case, whose reads may be edited. None if it may not be run."""
-        if not (self._run_peers or cache_path(peer, case, self._kept).exists()):
+        """A peer's scores on a case, whose reads may be edited. None if it is skipped."""
+        if PEERS[peer] in self._skip and not cache_path(peer, case, self._kept).exists():
             return None
         return self.score(name, peer_answers(peer, case, self._kept))
 
