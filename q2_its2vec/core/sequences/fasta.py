@@ -42,7 +42,7 @@ def open_file(path: FilePath) -> Iterator[Any]:
     """Open a plain or gzipped file as bytes."""
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as raw:
-            yield gzip.open(raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
+            yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{file_name(path)} is cut short or damaged ({error}).") from None
 

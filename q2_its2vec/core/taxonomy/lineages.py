@@ -11,10 +11,20 @@ _INCERTAE_SEDIS = re.compile(
     r"in[cs]ert(ae?|e)[\W_]{0,3}sed[ie]s|(?<![a-z])inc[\W_]{1,3}sed(?![a-z])", re.IGNORECASE
 )
 _NO_NAME = re.compile(
-    r"unidentified|unassigned|unclassified|uncultured|unknown|metagenome$"
-    r"|(^|[_ .])spp?\.?$|^[\W_]*(n/?a|nan|none)?$",
+    r"unidentified|unassigned|unclassified|uncultured|unknown|undetermined|unnamed|unspecified"
+    r"|metagenome$|environmental[_ ]sample|(^|[_ .])spp?\.?$|^[\W_]*(n/?a|nan|none|null)?$",
     re.IGNORECASE,
 )
+# PR2 fills a rank with the name above it and an X.
+_FILLER = re.compile(r"_X+$")
+# Words that stand in for an epithet, as in "Russula sp. 1", "Russula cf. emetica" and "soil
+# fungus". The "sp." of a forma specialis does not.
+_OPEN_NAME = re.compile(
+    r"(?:^|(?<![_ .]f)(?<![_ .]f\.)[_ .])"
+    r"(?:(?i:spp?)\d*|(?i:cf|aff|nr|indet|gen|species)|fungus|fungal|endophyte|bacterium)"
+    r"(?![^_ .(-])"
+)
+_BINOMIAL = re.compile(r"([A-Z][^\W\d_]+(?:-[^\W\d_]+)?)[_ ]([a-z][^\W\d_]{2,}(?:-[^\W\d_]+)*)")
 
 
 def split_lineage(text: str) -> list[str]:
@@ -55,4 +65,14 @@ def is_incertae_sedis(text: str) -> bool:
 
 def is_placeholder(name: str) -> bool:
     """Whether the name says only that the taxon is not known."""
-    return _NO_NAME.search(bare_name(name)) is not None or is_incertae_sedis(name)
+    bare = bare_name(name)
+    if _NO_NAME.search(bare) or _FILLER.search(bare) or is_incertae_sedis(bare):
+        return True
+    # After a whole binomial such a word takes nothing away: "Russula emetica sp. nov."
+    word, binomial = _OPEN_NAME.search(bare), _BINOMIAL.match(bare)
+    return word is not None and not (binomial and binomial.end() <= word.start())
+
+
+def plain_name(name: str) -> str:
+    """The name as it compares between databases: no prefix, and blanks for underscores."""
+    return bare_name(name).replace("_", " ")

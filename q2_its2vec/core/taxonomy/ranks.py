@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.limits import MAX_RANKS
-from q2_its2vec.core.taxonomy.lineages import find_hypothesis, rank_prefix
+from q2_its2vec.core.taxonomy.lineages import (
+    find_hypothesis,
+    is_placeholder,
+    plain_name,
+    rank_prefix,
+)
 
 _RANK_OF_PREFIX = {
     "d": "domain",
     "k": "kingdom",
     "p": "phylum",
+    "subphylum": "subphylum",
     "c": "class",
+    "subclass": "subclass",
     "o": "order",
     "f": "family",
     "g": "genus",
@@ -23,6 +31,17 @@ _RANK_OF_PREFIX = {
     "sh": "species hypothesis",
 }
 USUAL_PREFIXES = ("k", "p", "c", "o", "f", "g", "s", "sh")
+# The endings that the code of nomenclature prescribes, and the usual names of the top ranks.
+_ENDINGS = {
+    "d": ("Eukaryota", "Eukarya"),
+    "k": ("Fungi",),
+    "p": ("mycota", "phyta"),
+    "subphylum": ("mycotina",),
+    "c": ("mycetes", "opsida", "phyceae"),
+    "subclass": ("mycetidae",),
+    "o": ("ales",),
+    "f": ("aceae",),
+}
 
 
 @dataclass(frozen=True)
@@ -44,11 +63,7 @@ class RankOrder:
         prefix_of = cache(rank_prefix)
         counts = Counter(tuple(map(prefix_of, names)) for names in longest)
         prefixes = max(sorted(counts), key=counts.__getitem__, default=("",))
-        # Eight bare names are the usual ranks in UNITE, but not in PR2 or SILVA.
-        hypotheses = any(find_hypothesis(names[-1]) for names in longest)
-        if not any(prefixes) and depth < len(USUAL_PREFIXES) + hypotheses:
-            prefixes = USUAL_PREFIXES[:depth]
-        return cls(prefixes)
+        return cls(prefixes if any(prefixes) else _inferred_prefixes(lineages, depth))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -61,7 +76,7 @@ class RankOrder:
             for level, prefix in enumerate(prefixes, 1)
         )
 
-    def ranks(self, names: list[str]) -> list[int]:
+    def ranks(self, names: Sequence[str]) -> list[int]:
         """Each name's rank: the next one, unless its prefix shows that some were left out."""
         if len(names) == len(self.prefixes):
             return list(range(len(names)))
@@ -73,3 +88,46 @@ class RankOrder:
             ranks.append(min(ranks[-1] + 1 + skipped, len(self.prefixes) - 1))
         ranks = ranks[1:]
         return ranks if len(set(ranks)) == len(ranks) else list(range(len(names)))
+
+
+def _inferred_prefixes(lineages: Collection[list[str]], depth: int) -> tuple[str, ...]:
+    """The prefix that each level of bare names would have; empty where that is not known."""
+    shown = {level: _shown_prefix(lineages, level) for level in range(depth)}
+    shown |= {level - 1: "g" for level in range(1, depth) if shown[level] == "s"}
+    known = [(level, prefix) for level, prefix in shown.items() if prefix]
+    order = [list(_RANK_OF_PREFIX).index(prefix) for _, prefix in known]
+    # Eight bare names are the usual ranks in UNITE, but not in PR2 or SILVA.
+    usual = USUAL_PREFIXES if shown[depth - 1] == "sh" else USUAL_PREFIXES[:-1]
+    if not set(shown.values()) - {"", "sh"} or order != sorted(set(order)):
+        return usual[:depth] if depth <= len(usual) else ("",) * depth
+    prefixes = list(shown.values())
+    # The levels between two known ones are the usual ranks between them, if just as many.
+    for (upper, above), (lower, below) in pairwise([(-1, "d"), *known, (depth, "")]):
+        between, room = [p for p in usual if _lies_between(above, p, below)], lower - upper - 1
+        if upper < 0:
+            between = between[max(len(between) - room, 0) :]
+            prefixes[lower - len(between) : lower] = between
+        elif len(between) == room or (not below and len(between) > room):
+            prefixes[upper + 1 : lower] = between[:room]
+    return tuple(prefixes)
+
+
+def _lies_between(above: str, prefix: str, below: str) -> bool:
+    place = [*_RANK_OF_PREFIX, ""].index
+    return place(above) < place(prefix) < place(below)
+
+
+def _shown_prefix(lineages: Collection[list[str]], level: int) -> str:
+    """The rank that most names of a level show by their form."""
+    pairs = {(names[level - 1], names[level]) for names in lineages if len(names) > level}
+    forms = {name: _form(name, above) for above, name in sorted(pairs)}
+    votes = Counter(form for name, form in forms.items() if not is_placeholder(name))
+    return next((form for form, count in votes.items() if 2 * count > votes.total()), "")
+
+
+def _form(name: str, above: str) -> str:
+    if plain_name(name).startswith(f"{above} ") and name[len(above) + 1 :][:1].islower():
+        return "s"
+    if find_hypothesis(name):
+        return "sh"
+    return next((prefix for prefix, endings in _ENDINGS.items() if name.endswith(endings)), "")

@@ -23,6 +23,16 @@ def species_rank(rank_names: Sequence[str]) -> int:
     return rank_names.index("species") if "species" in rank_names else len(rank_names) - 1
 
 
+def genus_rank(rank_names: Sequence[str]) -> int:
+    """The rank of that name, or else the one above species, if there is one.
+
+    It equals `species_rank` where lineages end at genus or have a single rank.
+    """
+    if "genus" in rank_names:
+        return rank_names.index("genus")
+    return max(species_rank(rank_names) - 1, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Taxonomy:
     """Named taxa in depth-first order, below a root at node 0.
