@@ -1,7 +1,7 @@
 """The papers' preparation of a reference: filter the records, then even out their groups."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
@@ -46,7 +46,6 @@ class Step(NamedTuple):
 class _Record(NamedTuple):
     name: str
     lineage: str
-    node: int
     species: int
     hypothesis: str
     nonstandard: bool
@@ -58,7 +57,8 @@ def curate(
     lineages: Mapping[str, str],
     settings: CurationSettings,
     exclude: Iterable[Sequences] | None = None,
-) -> tuple[list[str], list[Step]]:
+    remove: Collection[str] | None = None,
+) -> tuple[dict[str, str], list[Step]]:
     """Choose the records to keep, without holding their sequences.
 
     Parameters
@@ -69,11 +69,13 @@ def curate(
         The steps to take.
     exclude
         Sequences, such as a training set, with which the result shares no ID and no sequence.
+    remove
+        IDs to drop, such as those of doubtful labels.
 
     Returns
     -------
     kept
-        IDs in the order of the input, which does not affect the choice.
+        The lineage of each ID, in the order of the input, which does not affect the choice.
     steps
         The input, then what each step removed.
     """
@@ -85,9 +87,16 @@ def curate(
         records[:] = [record for record in records if not fails(record)]
         steps.append(_step(step, reason, removed, records))
         if not records:
-            counts = "; ".join(f"{row.reason.lower()}: {row.removed:,}" for row in steps[1:])
+            counts = "; ".join(f"{s.reason.lower()}: {s.removed:,}" for s in steps if s.removed)
             raise InputError(f"No record is left of {steps[0].remaining:,} ({counts}).")
 
+    if remove is not None:
+        unwanted = set(remove)
+        absent = unwanted - {record.name for record in records}
+        if absent == unwanted:
+            raise InputError(f"None of the IDs to remove is in the reference: {listed(remove)}.")
+        note = f" ({len(absent):,} more are not in the reference)" if absent else ""
+        drop("removed", f"Listed for removal{note}", lambda r: r.name in unwanted)
     if settings.drop_unidentified:
         drop("unidentified", "No named species", lambda r: r.species < 0)
     if settings.drop_incertae_sedis:
@@ -99,6 +108,10 @@ def curate(
         drop("excluded", "Same ID or sequence as an excluded record", lambda r: r.excluded)
     if settings.group_by == "hypothesis":
         drop("no-hypothesis", "No species hypothesis", lambda r: not r.hypothesis)
+        before, records[:] = records[:], _one_lineage_per_hypothesis(records)
+        changed = sum(old != new for old, new in zip(before, records, strict=True))
+        reason = f"{changed:,} took the commonest lineage of their hypothesis"
+        steps.append(_step("one-lineage", reason, [], records))
 
     groups = _groups(records, settings.group_by != "species")
     least, most = settings.min_group_size, settings.max_group_size
@@ -113,7 +126,7 @@ def curate(
             larger = [_shuffled(group, settings.random_state)[most:] for group in larger]
         surplus = {name for group in larger for name in group}
         drop("large-groups", f"{reason} {most}", lambda r: r.name in surplus)
-    return [record.name for record in records], steps
+    return {record.name: record.lineage for record in records}, steps
 
 
 def _describe(
@@ -133,11 +146,20 @@ def _describe(
     taxonomy, nodes = Taxonomy.build(texts)
     species = taxonomy.ancestors[nodes, species_rank(taxonomy.rank_names)]
     return [
-        _Record(name, text, node, taxon, find_hypothesis(f"{text} {name}"), nonstandard, excluded)
-        for (name, nonstandard, excluded), text, node, taxon in zip(
-            found, texts, nodes.tolist(), species.tolist(), strict=True
+        _Record(name, text, taxon, find_hypothesis(f"{text} {name}"), nonstandard, excluded)
+        for (name, nonstandard, excluded), text, taxon in zip(
+            found, texts, species.tolist(), strict=True
         )
     ]
+
+
+def _one_lineage_per_hypothesis(records: list[_Record]) -> list[_Record]:
+    """A hypothesis under two names is two classes to a classifier, but one in the papers."""
+    counts = Counter((r.hypothesis, r.lineage, r.species) for r in records)
+    ranked = sorted(counts, key=lambda key: (key[2] >= 0, counts[key], key))
+    best = {key[0]: key for key in ranked}
+    chosen = ((record, best[record.hypothesis]) for record in records)
+    return [record._replace(lineage=text, species=taxon) for record, (_, text, taxon) in chosen]
 
 
 def _groups(records: list[_Record], by_hypothesis: bool) -> list[list[str]]:
@@ -146,8 +168,7 @@ def _groups(records: list[_Record], by_hypothesis: bool) -> list[list[str]]:
     for record in records:
         key: Hashable = record.species if record.species >= 0 else record.name
         if by_hypothesis and record.hypothesis:
-            # A hypothesis under two names is two classes to a classifier.
-            key = (record.node, record.hypothesis)
+            key = (record.hypothesis,)
         groups[key].append(record.name)
     return list(groups.values())
 

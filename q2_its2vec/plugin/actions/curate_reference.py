@@ -12,7 +12,7 @@ from q2_its2vec.core.sequences.fasta import read_batches
 from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.actions.split_reference import write_reference
-from q2_its2vec.plugin.compat import Bool, Choices, Int, Metadata, Range, Str
+from q2_its2vec.plugin.compat import Bool, Choices, Int, Metadata, Range, Str, framework
 from q2_its2vec.plugin.parameters import RANDOM_STATE, Parameter, registration
 from q2_its2vec.plugin.registry import plugin
 from q2_its2vec.plugin.types.curation_report import CurationReport
@@ -34,6 +34,7 @@ def curate_reference(
     max_group_size: int | None = _DEFAULT.max_group_size,
     larger_groups: str = _DEFAULT.larger_groups,
     random_state: int = _DEFAULT.random_state,
+    remove: Metadata = None,  # type: ignore[valid-type]
 ) -> (DNAFASTAFormat, TSVTaxonomyFormat, Metadata):  # type: ignore[syntax]
     settings = CurationSettings(
         drop_unidentified=drop_unidentified,
@@ -47,15 +48,15 @@ def curate_reference(
     )
     lineages = read_taxonomy(taxonomy)[TAXON].to_dict()
     barred = None if exclude is None else read_batches(str(exclude))
-    ids, steps = curate(read_batches(str(sequences)), lineages, settings, barred)
+    unwanted = None if remove is None else Metadata.to_dataframe(remove).index.tolist()
+    kept, steps = curate(read_batches(str(sequences)), lineages, settings, barred, unwanted)
     for step in steps:
         log.info("%s: %d removed, %d left", step.reason, step.removed, step.remaining)
-    kept = set(ids)
     batches = (
         batch.take([row for row, name in enumerate(batch.ids) if name in kept])
         for batch in read_batches(str(sequences))
     )
-    files = write_reference(Labelled(part, [lineages[n] for n in part.ids]) for part in batches)
+    files = write_reference(Labelled(part, [kept[n] for n in part.ids]) for part in batches)
     report = pd.DataFrame(steps).set_index("step").rename_axis("id")
     return *files, Metadata(report.rename(columns=lambda name: name.replace("_", " ")))
 
@@ -85,7 +86,8 @@ _PARAMETERS = {
     "group_by": Parameter(
         Str % Choices(GROUPINGS),
         'What makes a group. "auto" takes the species hypothesis in the lineage or ID, and the '
-        'species for records without one. "hypothesis" drops such records.',
+        'species for records without one. "hypothesis" drops such records, and gives each '
+        "hypothesis its commonest lineage, so that it is one class as in the papers.",
     ),
     "min_group_size": Parameter(_SIZE, "Drop groups with fewer records than this."),
     "max_group_size": Parameter(_SIZE, "The most records that a group may have. Default: any."),
@@ -94,6 +96,11 @@ _PARAMETERS = {
         "Whether a group above the maximum is sampled down to it, or dropped whole.",
     ),
     "random_state": RANDOM_STATE,
+    "remove": Parameter(
+        framework.plugin.Metadata,
+        "Drop the records with these IDs, such as summarize-classifier's table of doubtful labels. "
+        "Add --p-no-drop-unidentified to drop nothing else.",
+    ),
 }
 
 plugin.methods.register_function(

@@ -24,7 +24,7 @@ def reference(lineages):
 
 
 def kept(sequences, lineages, exclude=None, **settings):
-    return curate(sequences.batches(7), lineages, CurationSettings(**settings), exclude)[0]
+    return list(curate(sequences.batches(7), lineages, CurationSettings(**settings), exclude)[0])
 
 
 def sizes(ids, lineages):
@@ -88,6 +88,24 @@ def test_an_excluded_sequence_is_excluded_under_any_id():
 def test_grouping(group_by, count):
     lineages = [lineage("albus", 1), lineage("albus", 2), lineage(), lineage(genus="Alter")] * 2
     assert len(kept(*reference(lineages), group_by=group_by, max_group_size=1)) == count
+
+
+def test_a_hypothesis_under_two_names_is_one_group_and_on_request_one_class():
+    names = ["niger", "albus", "albus", "sp", "sp", "sp"]
+    sequences, lineages = reference([lineage(name, 1) for name in names])
+    assert curate([sequences], lineages, CurationSettings(False, min_group_size=6))[0] == lineages
+    left, steps = curate([sequences], lineages, CurationSettings(False, group_by="hypothesis"))
+    assert left == dict.fromkeys(lineages, lineage("albus", 1))
+    assert steps[-1].reason.startswith("4 took") and steps[-1].named_species == 1
+
+
+def test_listed_ids_are_removed_and_a_list_for_another_reference_is_refused():
+    sequences, lineages = reference([lineage()] * 3)
+    left, steps = curate([sequences], lineages, CurationSettings(), remove=["r1", "gone"])
+    assert list(left) == ["r0", "r2"]
+    assert "1 more are not in the reference" in steps[1].reason
+    with pytest.raises(InputError, match=r"None of the IDs.*'gone'"):
+        curate([sequences], lineages, CurationSettings(), remove=["gone"])
 
 
 def test_a_hypothesis_in_the_id_counts():
