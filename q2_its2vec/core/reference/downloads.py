@@ -1,17 +1,26 @@
 """Reference databases as they are downloaded, read as a stream."""
 
-import csv
-import io
+import logging
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import ne
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.limits import MAX_HEADER_LENGTH, MAX_RANKS
 from q2_its2vec.core.reference.headers import parse_header
-from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.sequences.fasta import decoding, open_file, read_records
+from q2_its2vec.core.reference.tables import read_lineages
+from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
+from q2_its2vec.core.sequences.fasta import FilePath, decoding, file_name, read_records
+
+_KNOWN = f"{ALPHABET}{ALPHABET.lower()}Uu.- \t\n"
+# A header's mark is no stray letter: it shows two records run together.
+_STRAY = re.compile(f"[^{re.escape(_KNOWN)}>]")
+_MOST_STRAY = 0.01
+
+log = logging.getLogger(__name__)
 
 
 class Labelled(NamedTuple):
@@ -21,12 +30,13 @@ class Labelled(NamedTuple):
     lineages: list[str]
 
 
-def read_labelled(path: Path) -> Iterator[Labelled]:
+def read_labelled(path: FilePath) -> Iterator[Labelled]:
     """Stream a FASTA file with lineages in its headers, refusing any record that is unusable.
 
     A record whose header has no accession is named by its place in the file, as ``record-1``.
     """
     seen: set[str] = set()
+    repaired: list[str] = []
     for headers, letters in _records(path):
         _refuse(
             f"have headers past the limit of {MAX_HEADER_LENGTH:,} characters",
@@ -34,8 +44,8 @@ def read_labelled(path: Path) -> Iterator[Labelled]:
         )
         accessions, lineages = zip(*map(parse_header, headers), strict=True)
         _refuse(
-            "have no lineage in a known form (UNITE, SINTAX, DADA2, EUKARYOME, or an ID, a blank "
-            "and names between semicolons)",
+            "have no lineage in a known form (UNITE, SINTAX, DADA2, EUKARYOME, RDP, PR2, or an "
+            "ID, a blank and either a genus and species or names between semicolons)",
             (header for header, lineage in zip(headers, lineages, strict=True) if not lineage),
             " If the lineages are in a table, as in UNITE's QIIME release, import a folder with "
             "both files, adding --input-format FASTAWithTaxonomyDirectoryFormat.",
@@ -50,14 +60,27 @@ def read_labelled(path: Path) -> Iterator[Labelled]:
             ),
         )
         _refuse("repeat an earlier ID", _repeats(ids, seen))
-        sequences = Sequences.from_bytes(letters, ids)
+        mended = list(map(_without_stray_letters, letters))
+        repaired += (name for name, *pair in zip(ids, letters, mended, strict=True) if ne(*pair))
+        sequences = Sequences.from_bytes(mended, ids)
         _refuse("have no sequence", (ids[row] for row in (sequences.lengths == 0).nonzero()[0]))
         yield Labelled(sequences, list(lineages))
+    if repaired:
+        log.warning("Stray letters were read as N in these records: %s", listed(repaired))
+
+
+def _without_stray_letters(letters: bytes) -> bytes:
+    """Put N for what is no base, unless there is so much that the record is not DNA."""
+    if not letters.translate(None, _KNOWN.encode()):
+        return letters
+    text, count = _STRAY.subn("N", "".join(letters.decode(errors="replace").split()))
+    bases = len(text) - text.count("-") - text.count(".")
+    return text.encode() if count <= _MOST_STRAY * bases else letters
 
 
 def join_lineages(fasta: Path, table: Path, output: TextIO) -> None:
     """Write the sequences with the lineages from a table in their headers."""
-    lineages = _read_table(table)
+    lineages = read_lineages(table)
     unlabelled = []
     records = (record for batch in _records(fasta) for record in zip(*batch, strict=True))
     for header, letters in records:
@@ -70,33 +93,11 @@ def join_lineages(fasta: Path, table: Path, output: TextIO) -> None:
     if unlabelled:
         raise InputError(
             f"Some sequences have no lineage in {table.name}: {listed(unlabelled)}. "
-            "Its first column must hold the IDs, and its second the lineages."
+            "Its first column must hold the IDs, and the next ones the lineages or their ranks."
         )
 
 
-def _read_table(path: Path) -> dict[str, str]:
-    """The second column by the first; a header row is just an ID that no sequence has."""
-    with open_file(path) as handle, decoding(path):
-        try:
-            text = io.TextIOWrapper(handle, "utf-8-sig")
-            cells = csv.reader(text, delimiter="\t", strict=True)
-            rows = [row for row in cells if len(row) > 1 and row[0].strip()]
-        except csv.Error as error:
-            raise InputError(f"{path.name} has a stray quotation mark ({error}).") from None
-    if not rows:
-        raise InputError(f"{path.name} has no row with an ID, a tab and a lineage.")
-    if not any(";" in row[1] for row in rows) and (wide := [r[0] for r in rows if any(r[2:])]):
-        raise InputError(
-            f"{path.name} seems to have a column for each rank, as for {listed(wide)}. "
-            "Put each lineage in the second column, with semicolons between its ranks."
-        )
-    ids = [row[0].strip() for row in rows]
-    if repeated := list(_repeats(ids, set())):
-        raise InputError(f"{path.name} has more than one row for {listed(repeated)}.")
-    return {name: " ".join(row[1].split()) for name, row in zip(ids, rows, strict=True)}
-
-
-def _records(path: Path) -> Iterator[tuple[list[str], list[bytes]]]:
+def _records(path: FilePath) -> Iterator[tuple[list[str], list[bytes]]]:
     """Batches of whole headers, and the letters below each."""
     empty = True
     for headers, letters in read_records(path):
@@ -105,7 +106,7 @@ def _records(path: Path) -> Iterator[tuple[list[str], list[bytes]]]:
             texts = [header.decode().strip() for header in headers]
         yield texts, letters
     if empty:
-        raise InputError(f"{path.name} is empty.")
+        raise InputError(f"{file_name(path)} is empty.")
 
 
 def _repeats(ids: list[str], seen: set[str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from q2_its2vec.core.reference.binomials import binomial_lineage
 from q2_its2vec.core.taxonomy.lineages import (
     HYPOTHESIS,
     RANK_PREFIX,
@@ -12,7 +13,7 @@ from q2_its2vec.core.taxonomy.lineages import (
     rank_prefix,
     split_lineage,
 )
-from q2_its2vec.core.taxonomy.ranks import USUAL_PREFIXES
+from q2_its2vec.core.taxonomy.ranks import PREFIX_OF_RANK, USUAL_PREFIXES
 
 _STATUS = r"re[fp]s(?:_singleton)?"
 _HYPOTHESIS_ENDING = re.compile(rf"((?<!_)_)?{HYPOTHESIS}$")
@@ -26,6 +27,9 @@ _UNITE_ACCESSIONS = [
 ]
 _SINTAX = re.compile(r"(?:^|[;\s])tax=([^;]*)")
 _SINTAX_RANK = re.compile(r"(?:^|,)\s*([a-z]):")
+_RDP = re.compile(r"\sLineage=")
+# PR2's fields before the lineage differ between its releases.
+_BETWEEN_BARS = re.compile(r"\|((?:Eukaryota|Bacteria|Archaea|Fungi)(?::\w+)?(?:\|[^|;]*){2,})$")
 _FIRST_PREFIX = re.compile(rf"(?:^|[|;\s]){RANK_PREFIX}")
 _TOP_PREFIXES = ("d", "k")
 _END_OF_LINEAGE = re.compile(r"[|\t]")
@@ -48,6 +52,8 @@ def parse_header(header: str) -> Header:
     Header(accession='AB000001', lineage='k__Fungi;p__Ascomycota')
     """
     label, lineage = _divide(header.strip())
+    if not lineage:
+        label, lineage = _divide_binomial(header)
     names = _ranked_names(lineage)
     if not any(names):
         return Header(_accession(label), "")
@@ -63,12 +69,31 @@ def _divide(header: str) -> tuple[str, str]:
         # A semicolon for a comma would cost the ranks after it.
         whole = lineage.startswith(";") and not _SINTAX_RANK.match(header[sintax.end() + 1 :])
         return header[: sintax.start()].partition(";")[0], lineage[1:] if whole else ""
+    if rdp := _RDP.search(header):
+        return _divide_rdp(header[: rdp.start()], header[rdp.end() :])
+    if "__" not in header and (bars := _BETWEEN_BARS.search(header)):
+        return header.partition("|")[0], bars[1].replace("|", ";")
     if first := _FIRST_PREFIX.search(header):
         label = header[: first.start(1)].rstrip()
         # Before a lower rank and a semicolon stands a name without its prefix, not a label.
         if ";" not in (label.removesuffix(";") if first[1] in _TOP_PREFIXES else label):
             return label.rstrip("|;"), _up_to_next_field(header[first.start(1) :])
     return _divide_bare(header)
+
+
+def _divide_rdp(description: str, lineage: str) -> tuple[str, str]:
+    """Each name is followed by its rank, and the species stands in the description."""
+    fields = [field.strip(' "') for field in lineage.split(";")]
+    ranked = zip(fields[::2], fields[1::2], strict=False)
+    names = [f"{PREFIX_OF_RANK[rank]}__{name}" for name, rank in ranked if rank in PREFIX_OF_RANK]
+    label, binomial = _divide_binomial(description.partition(";")[0])
+    genus, _, species = binomial.partition(";")
+    return label, ";".join([*names, species] if names[-1:] == [genus] else names)
+
+
+def _divide_binomial(header: str) -> tuple[str, str]:
+    label, description, *_ = (*header.split(None, 1), "", "")
+    return label, "" if "__" in label or "tax=" in label else binomial_lineage(description)
 
 
 def _divide_bare(header: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ import re
 RANK_PREFIX = r"([A-Za-z]{1,12}|D_\d{1,2})__"
 HYPOTHESIS = r"SH\d{5,9}\.\d\d[A-Z]{2}"
 _PREFIX = re.compile(RANK_PREFIX)
+_COMMA_BEFORE_PREFIX = re.compile(rf",(?=\s*{RANK_PREFIX})")
 _HYPOTHESIS = re.compile(HYPOTHESIS)
 _INCERTAE_SEDIS = re.compile(
     r"in[cs]ert(ae?|e)[\W_]{0,3}sed[ie]s|(?<![a-z])inc[\W_]{1,3}sed(?![a-z])", re.IGNORECASE
@@ -29,10 +30,19 @@ _BINOMIAL = re.compile(r"([A-Z][^\W\d_]+(?:-[^\W\d_]+)?)[_ ]([a-z][^\W\d_]{2,}(?
 
 def split_lineage(text: str) -> list[str]:
     """The names from the highest rank down, as spelled, without blanks around them."""
+    if "," in text:
+        text = _with_semicolons(text)
     names = [name.strip() for name in text.split(";")]
     while len(names) > 1 and not names[-1]:
         names.pop()
     return names
+
+
+def _with_semicolons(text: str) -> str:
+    """Commas part ranks before a prefix, or where several stand in a lineage of no other kind."""
+    text = _COMMA_BEFORE_PREFIX.sub(";", text)
+    only_commas = text.count(",") > 1 and ";" not in text.rstrip("; ")
+    return text.replace(",", ";") if only_commas else text
 
 
 def tidy_lineage(lineage: str) -> str:

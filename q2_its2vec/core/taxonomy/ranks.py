@@ -30,6 +30,8 @@ _RANK_OF_PREFIX = {
     "s": "species",
     "sh": "species hypothesis",
 }
+# The ranks that a lineage is written with, from the top down.
+PREFIX_OF_RANK = {rank: prefix for prefix, rank in _RANK_OF_PREFIX.items() if prefix != rank}
 USUAL_PREFIXES = ("k", "p", "c", "o", "f", "g", "s", "sh")
 # The endings that the code of nomenclature prescribes, and the usual names of the top ranks.
 _ENDINGS = {
@@ -130,4 +132,9 @@ def _form(name: str, above: str) -> str:
         return "s"
     if find_hypothesis(name):
         return "sh"
+    return prefix_by_ending(name)
+
+
+def prefix_by_ending(name: str) -> str:
+    """The rank above genus that a bare name shows by its ending; empty if it shows none."""
     return next((prefix for prefix, endings in _ENDINGS.items() if name.endswith(endings)), "")

@@ -55,7 +55,7 @@ plugin.methods.register_function(
     inputs={"reference": FeatureData[LabelledSequence]},
     parameters={},
     outputs=[("sequences", FeatureData[Sequence]), ("taxonomy", FeatureData[Taxonomy])],
-    input_descriptions={"reference": "An imported UNITE, SINTAX, DADA2 or EUKARYOME file."},
+    input_descriptions={"reference": "An imported download, such as UNITE, or named strains."},
     output_descriptions={
         "sequences": "The sequences in capital letters, each named by its accession.",
         "taxonomy": "Their lineages, with any species hypothesis as the last rank.",

@@ -30,7 +30,7 @@ def _as_invalid() -> Iterator[None]:
 
 
 class LabelledFASTAFormat(model.BinaryFileFormat):
-    """FASTA, plain or gzipped, with a lineage in each header."""
+    """FASTA, plain or gzipped, with a lineage or a binomial in each header."""
 
     def _validate_(self, level: str) -> None:
         with _as_invalid():
@@ -54,7 +54,7 @@ class FASTAWithTaxonomyDirectoryFormat(model.DirectoryFormat):
     """One FASTA file and one table of IDs and lineages, as in UNITE's QIIME release."""
 
     sequences = model.File(r".+\.(fasta|fas|fna|fa)(\.gz)?", format=ReleaseFileFormat)
-    taxonomy = model.File(r".+\.(txt|tsv|tax)(\.gz)?", format=ReleaseFileFormat)
+    taxonomy = model.File(r".+\.(txt|tsv|csv|tax|classification)(\.gz)?", format=ReleaseFileFormat)
 
     def pair(self) -> tuple[Path, Path]:
         """The sequences and the table."""
@@ -66,8 +66,8 @@ class FASTAWithTaxonomyDirectoryFormat(model.DirectoryFormat):
         )
         if (len(fastas), len(tables)) != (1, 1):
             raise ValidationError(
-                "The folder must hold one FASTA file (.fasta) and one taxonomy table (.txt or "
-                f".tsv), but holds {listed(path.name for path in files) or 'nothing'}. "
+                "The folder must hold one FASTA file (.fasta) and one taxonomy table (.txt, "
+                f".tsv or .csv), but holds {listed(path.name for path in files) or 'nothing'}. "
                 "Copy the pair that you want into a folder of its own."
             )
         return fastas[0], tables[0]

@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 import tarfile
 
 import pytest
@@ -72,6 +73,8 @@ FAULTS = {
     "no lineage": (FASTA + ">A3\nACGT\n", "no lineage.*'A3'"),
     "no bases": (">A0;k__Fungi\n" + FASTA, "no sequence.*'A0'"),
     "protein": (FASTA + ">A3;k__Fungi\nMEEP\n", "not IUPAC.*'A3'"),
+    "too many stray letters": (FASTA + f">A3;k__Fungi\n{'A' * 197}XX\n", "not IUPAC.*'A3'"),
+    "run together": (FASTA + f">A3;k__Fungi\n{'A' * 900}>A4\nAC\n", "not IUPAC.*'A3'"),
     "repeated ID": (FASTA + ">A1;k__Fungi\nACGT\n", "repeat an earlier ID.*'A1'"),
     "long header": (f">A1;k__{'a' * 5000}\nACGT\n", "limit of 5,000 characters"),
     "many ranks": (f">A1;{'Fungi;' * 33}\nACGT\n", "limit of 32 ranks.*'A1'"),
@@ -82,6 +85,13 @@ FAULTS = {
 def test_a_fault_is_named(saved, content, message):
     with pytest.raises(InputError, match=message):
         records(saved(content))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_few_stray_letters_are_read_as_n_and_reported(saved, caplog, encoding):
+    text = f">A1;k__Fungi\nACGT\n>A2;k__Fungi\n{'A' * 99}Ó\n{'C' * 99}x\n"
+    assert records(saved(text.encode(encoding)))[1][1] == f"{'A' * 99}N{'C' * 99}N"
+    assert caplog.messages == ["Stray letters were read as N in these records: 'A2'"]
 
 
 def test_records_without_accessions_are_numbered_across_batches(saved):
@@ -107,6 +117,12 @@ TABLES = {
     "header": "Feature ID\tTaxon\n" + TABLE,
     "more columns": TABLE.replace("\n", "\t0.9\n"),
     "spreadsheet": '\ufeffA2\t"k__Fungi; p__Nova;"\t\r\n\t\t\r\nA1 \t"k__Fungi;p__Fictë"\t\r\n',
+    "commas": TABLE.replace("\t", ","),
+    "commas between ranks": TABLE.replace(";", ","),
+    "rank columns": "id\tstrain\tPhylum\tKingdom\nA1\t7\tFictë\tFungi\nA2\t\tp__Nova\tFungi\n",
+    "rank columns, title": "Strains;;\n;;\nID;kingdom;phylum\nA1;Fungi;Fictë\nA2;Fungi;Nova\n",
+    "rank columns, R's CSV": '"","Kingdom","Phylum"\n"A1","Fungi","Fictë"\n"A2","Fungi","Nova"\n',
+    "rank columns, R's table": "Kingdom\tPhylum\nA1\tFungi\tFictë\nA2\tFungi\tNova\n",
     "rows to spare": TABLE + "A3\tk__Fungi\n",
 }
 
@@ -122,7 +138,9 @@ def test_lineages_are_joined_by_id(saved, table):
         ("A1\tk__Fungi\n", "no lineage in taxa.txt: 'A2'"),
         ("A1\tk__Fungi\nA2\t\n", "no lineage in taxa.txt: 'A2'"),
         (TABLE + "A1\tk__Fungi\n", "more than one row for 'A1'"),
-        (TABLE.replace("\t", ","), "an ID, a tab and a lineage"),
+        ("A1 Fungi\nA2 Fungi\n", "an ID, a tab and a lineage"),
+        (TABLE.replace("\t", ";"), "column for each rank"),
+        ("id\tgenus\tspecies\nA1\tA;B\tc\n", "semicolon inside a name.*'A1'"),
         ("A1\tk__Fungi\tp__Ficta\nA2\tk__Fungi\tp__Nova\n", "column for each rank.*'A1'"),
         ('A1\t"k__Fungi\nA2\tk__Fungi\n', "taxa.txt.*quot"),
     ],
@@ -145,3 +163,10 @@ def test_real_downloads_give_accessions_and_whole_lineages(shared, name, count, 
     assert len(found) == count
     assert all(name.isalnum() and name[-1].isdigit() for name, _, _ in found)
     assert {lineage.count(";") + 1 for _, _, lineage in found} == {ranks}
+
+
+def test_refseqs_records_each_give_a_genus_and_species(shared):
+    found = {name: text for name, _, text in records(shared / "data/formats/refseq.fasta")}
+    assert len(found) == 395
+    assert all(re.fullmatch(r"g__(\w+);s__\1_[a-z-]+", text) for text in found.values())
+    assert found["NR_154998.1"] == "g__Candida;s__Candida_auris"

@@ -61,6 +61,19 @@ HEADERS = {
     "no prefixes, hypothesis": (f"{SH}_A1_refs Fungi;Ficta", "A1", f"Fungi;Ficta;;;;;;{SH}"),
     "first prefix missing": ("a Fungi;p__Ficta", "a", "Fungi;p__Ficta"),
     "ID, tab and lineage": ("a\tcellular organisms;Fungi", "a", "cellular organisms;Fungi"),
+    "commas": (f"a {SPECIES.replace(';', ', ')}", "a", SPECIES),
+    "PR2": ("A1.1_U|18S_rRNA||Eukaryota|Ficta_X|Fictus", "A1.1_U", "Eukaryota;Ficta_X;Fictus"),
+    "RDP": (
+        'S1 Fictus albus; T 1\tLineage=Root;rootrank;Fungi;domain;"Ficta";phylum;Fictidae;subclass;'
+        "Fictales;order;Fictus;genus",
+        "S1",
+        "d__Fungi;p__Ficta;c__;o__Fictales;f__;g__Fictus;s__Fictus_albus",
+    ),
+    "RDP, no species": ("S1 Alter albus\tLineage=Root;rootrank;Fictus;genus", "S1", "g__Fictus"),
+    "only an order": ("a Fictales sp. 3", "a", "g__;s__Fictales_sp"),
+    "only a genus": ("a Fictus sp1", "a", "g__Fictus;s__Fictus_sp"),
+    "a doubtful species": ("a Fictus cf. albus", "a", "g__Fictus;s__Fictus_cf._albus"),
+    "uncultured": ("a Uncultured fungus clone 3", "a", "g__;s__Uncultured_fungus"),
     "numbered ranks": ("a D_0__Bacteria;D_1__Ficta", "a", "D_0__Bacteria;D_1__Ficta"),
 }
 
@@ -79,8 +92,11 @@ def test_each_database_is_read(header, accession, lineage):
         "ASV1;size=12;",
         "zotu;size=12;",
         f"{SH}_ZZ000001_refs",
-        "ZZ000001 Fictus albus",
-        "ZZ000001.1 Fictus albus 18S rRNA gene, partial; ITS1, complete; and 28S",
+        "Fictus albus",
+        "ZZ000001 soil sample",
+        "ZZ000001 ITS region",
+        "ZZ000001 Sample A",
+        "a Cellular organisms; Eukaryota; Fungi",
         "a;tax=;",
         "a;tax=Fungi,Ficta;",
         "a;tax=k:Fungi;p:Ficta;",
@@ -90,6 +106,22 @@ def test_each_database_is_read(header, accession, lineage):
 )
 def test_no_lineage_is_made_up_or_cut_short(header):
     assert parse_header(header).lineage == ""
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Fictus albus",
+        "\tFictus  albus ",
+        "Fictus_albus_CBS_1",
+        "[Fictus] albus CBS 1.01 ITS region; from TYPE material",
+        "Fictus albus var. niger H. Smith [E21]",
+        "Fictus albus 18S rRNA gene, partial; ITS1, complete; and 28S",
+        "Fictus albus;size=3;",
+    ],
+)
+def test_a_binomial_is_a_genus_and_a_species(name):
+    assert parse_header(f"NR_000001.1 {name}") == ("NR_000001.1", "g__Fictus;s__Fictus_albus")
 
 
 words = st.text("abcdeëßxyz-.() 0_", min_size=1, max_size=12).map(lambda word: f"A{word}a")

@@ -55,6 +55,9 @@ def test_names_are_not_placeholders(name):
         (" k__A ;\u00a0p__B c; ;", ["k__A", "p__B c"]),
         (";B;;D", ["", "B", "", "D"]),
         ("", [""]),
+        ("k__A, p__B,c__C, D", ["k__A", "p__B", "c__C, D"]),
+        ("A,B,C;", ["A", "B", "C"]),
+        ("A;B, C, D", ["A", "B, C, D"]),
     ],
 )
 def test_blanks_and_last_semicolons_go_but_empty_ranks_keep_their_place(text, names):

@@ -1,0 +1,74 @@
+"""Tables of lineages: an ID and a lineage, or an ID and a column for each rank."""
+
+import csv
+import io
+from collections import Counter
+from pathlib import Path
+
+from q2_its2vec.core.errors import InputError, listed
+from q2_its2vec.core.reference.binomials import binomial_lineage
+from q2_its2vec.core.sequences.fasta import decoding, open_file
+from q2_its2vec.core.taxonomy.lineages import bare_name, split_lineage
+from q2_its2vec.core.taxonomy.ranks import PREFIX_OF_RANK
+
+_SEPARATORS = "\t,;"
+_PREFIX_OF_COLUMN = PREFIX_OF_RANK | {"sh": "sh", "superkingdom": "d", "division": "p"}
+
+
+def read_lineages(path: Path) -> dict[str, str]:
+    """The lineage of each ID in the first column. A title is just an ID that no sequence has."""
+    rows = _read_rows(path)
+    header = next((at for at, row in enumerate(rows) if len(_rank_columns(row)) > 1), None)
+    if header is None:
+        lineages = _from_second_column(rows, path)
+    else:
+        columns, rows = _rank_columns(rows[header]), rows[header + 1 :]
+        lineages = _from_rank_columns(rows, columns, path)
+    ids = [row[0] for row in rows]
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        raise InputError(f"{path.name} has more than one row for {listed(repeated)}.")
+    return dict(zip(ids, lineages, strict=True))
+
+
+def _read_rows(path: Path) -> list[list[str]]:
+    with open_file(path) as handle, decoding(path):
+        lines = list(io.TextIOWrapper(handle, "utf-8-sig"))
+    filled = [line for line in lines if line.strip()]
+    common = (mark for mark in _SEPARATORS if 2 * sum(mark in x for x in filled) >= len(filled))
+    try:
+        cells = csv.reader(lines, delimiter=next(common, "\t"), strict=True)
+        rows = [[" ".join(cell.split()) for cell in row] for row in cells if len(row) > 1]
+    except csv.Error as error:
+        raise InputError(f"{path.name} has a stray quotation mark ({error}).") from None
+    if not (rows := [row for row in rows if row[0] or len(_rank_columns(row)) > 1]):
+        raise InputError(f"{path.name} has no row with an ID, a tab and a lineage.")
+    # R leaves the header of its row names out.
+    if len(rows) > 1 and _rank_columns(["", rows[0][0]]) and len(rows[0]) + 1 == len(rows[1]):
+        rows[0].insert(0, "")
+    return rows
+
+
+def _rank_columns(row: list[str]) -> dict[str, int]:
+    """The column of each rank that a header row names, from the highest rank down."""
+    prefixes = [_PREFIX_OF_COLUMN.get(cell.lower().replace("_", " ")) for cell in row[1:]]
+    return {p: prefixes.index(p) + 1 for p in PREFIX_OF_RANK.values() if p in prefixes}
+
+
+def _from_rank_columns(rows: list[list[str]], columns: dict[str, int], path: Path) -> list[str]:
+    names = [
+        [bare_name(row[at]) if at < len(row) else "" for at in columns.values()] for row in rows
+    ]
+    pairs = zip(rows, names, strict=True)
+    if faulty := [row[0] for row, each in pairs if any(";" in name for name in each)]:
+        raise InputError(f"{path.name} has a semicolon inside a name, for {listed(faulty)}.")
+    return [";".join(map("{}__{}".format, columns, each)) if any(each) else "" for each in names]
+
+
+def _from_second_column(rows: list[list[str]], path: Path) -> list[str]:
+    lineages = [binomial_lineage(row[1]) or ";".join(split_lineage(row[1])) for row in rows]
+    if not any(";" in text for text in lineages) and (wide := [r[0] for r in rows if any(r[2:])]):
+        raise InputError(
+            f"{path.name} seems to have a column for each rank, as for {listed(wide)}. Name the "
+            "ranks in a header row, after the column of IDs: kingdom, phylum and so on to species."
+        )
+    return lineages
