@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from q2_its2vec.core.step4_methods.verified.examiner import Examiner
 
 from benchmarks.accuracy import stages as stage
 from benchmarks.accuracy.evaluator import Evaluator
@@ -16,7 +17,6 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings
 from q2_its2vec.core.step4_methods.verified import examiner as examining
 from q2_its2vec.core.step4_methods.verified import network as networks
-from q2_its2vec.core.step4_methods.verified.examiner import Examiner
 from q2_its2vec.core.step4_methods.verified.network import Network
 from q2_its2vec.core.step4_methods.verified.paths import choose_paths, share_probabilities
 from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals

@@ -31,7 +31,7 @@ class Answers:
     """A classifier's findings on some reads, to be cut at any confidence."""
 
     def __init__(self, classifier: Classifier, reads: Sequences) -> None:
-        parts = [classifier.model.assess(batch, 0, None) for batch in reads.batches(_BATCH)]
+        parts = [classifier.assess(batch) for batch in reads.batches(_BATCH)]
         self._assessment = Assessment.concatenate(parts)
         self._namer = Namer(classifier.reference)
         self._index = pd.Index(reads.ids, name=FEATURE_ID)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sized
 from functools import partial
 
 import numpy as np
+from q2_its2vec.core.step4_methods.verified.examiner import Examiner
 from sklearn.decomposition import PCA
 
 from q2_its2vec.core.reference.reference import Reference
@@ -12,7 +13,6 @@ from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.alignment import align
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step4_methods.forests.model import ForestModel, training_corpus
-from q2_its2vec.core.step4_methods.verified.examiner import Examiner
 from q2_its2vec.core.step4_methods.verified.features import neighbour_evidence
 from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals, propose
 from q2_its2vec.core.training.word2vec import train_embedding

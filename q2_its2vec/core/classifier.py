@@ -1,4 +1,4 @@
-"""A fitted classifier of any method: fitting, classifying, saving and loading.
+"""A fitted classifier of any method. `Classifier.examine` calls a read's steps in order.
 
 The plugin names this class as it loads, so modules with kernels are imported only when used.
 """
@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from q2_its2vec.core import storage
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_batches
-from q2_its2vec.core.sequences.identifiers import check_lineages, count_reads
+from q2_its2vec.core.sequences.identifiers import count_reads
 from q2_its2vec.core.settings import (
     DEFAULT_CONFIDENCE,
     DEFAULT_ORIENTATION,
@@ -31,13 +31,22 @@ from q2_its2vec.core.settings import (
 )
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, Namer, tsv_lines
-from q2_its2vec.core.training.class_weights import LEAST_WEIGHT, taxon_weights
+from q2_its2vec.core.versions import METHOD_VERSIONS, is_outdated
 
 if TYPE_CHECKING:
     from q2_its2vec.core.reference.reference import Reference
+    from q2_its2vec.core.step2_search.hits import Hits
+    from q2_its2vec.core.step2_search.searcher import Searcher
+    from q2_its2vec.core.step3_screen.gate import Gate
+    from q2_its2vec.core.step3_screen.screening import Screening
+    from q2_its2vec.core.step4_methods.protocol import Model, Paths
     from q2_its2vec.core.vectors.embedding import Embedding
 
 KIND = "classifier"
+# Of a row of the expected accuracy.
+OUTCOME_COLUMNS = dict.fromkeys(("region", "rank", "novelty"), str) | dict.fromkeys(
+    ("queries", "right", "wrong"), int
+)
 _READS_PER_TASK = 1_000
 _SECONDS_BETWEEN_REPORTS = 5
 
@@ -45,7 +54,15 @@ Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
-def _model_class(method: str) -> Any:
+class Examination(NamedTuple):
+    """What each step found for a batch of reads."""
+
+    hits: Hits
+    screening: Screening
+    paths: Paths
+
+
+def _model_class(method: str) -> type[Model]:
     if method == "verified":
         from q2_its2vec.core.step4_methods.verified.model import VerifiedModel
 
@@ -66,7 +83,7 @@ def _check_options(confidence: float | None, orientation: str) -> None:
 
 def learn_embedding(sequences: Sequences, settings: EmbeddingSettings, n_jobs: int) -> Embedding:
     """Train k-mer vectors apart from a classifier, on sequences of either strand."""
-    from q2_its2vec.core.step1_spacers.orientation import turn_forward
+    from q2_its2vec.core.training.orienting import turn_forward
     from q2_its2vec.core.training.word2vec import train_embedding
 
     if not len(sequences):
@@ -76,12 +93,37 @@ def learn_embedding(sequences: Sequences, settings: EmbeddingSettings, n_jobs: i
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """A method's model, with the reference and the settings that it was fitted on."""
+    """A method's model, with the searchable reference and the gate that every method has."""
 
-    reference: Reference
     settings: FitSettings
-    model: Any
-    weights: np.ndarray | None = None
+    searcher: Searcher
+    gate: Gate
+    model: Model
+    weights: np.ndarray | None
+    expected_accuracy: list[dict[str, Any]]
+
+    @property
+    def reference(self) -> Reference:
+        """What it was fitted on."""
+        return self.searcher.reference
+
+    def examine(
+        self, reads: Sequences, strand: int = 0, left_out: np.ndarray | None = None
+    ) -> Examination:
+        """Take a batch of reads through steps 1 to 4. A strand of 0 is decided per read."""
+        from q2_its2vec.core.step1_spacers.locate import locate
+        from q2_its2vec.core.step3_screen.screening import screen
+
+        located = locate(reads, strand, self.reference)
+        hits = self.searcher.search(located, left_out)
+        screening = screen(self.gate, hits)
+        return Examination(hits, screening, self.model.choose_paths(hits, self.weights))
+
+    def assess(
+        self, reads: Sequences, strand: int = 0, left_out: np.ndarray | None = None
+    ) -> Assessment:
+        """Examine a batch of reads, and keep what step 5 turns into rows."""
+        return Assessment.of(*self.examine(reads, strand, left_out))
 
     @classmethod
     def fit(
@@ -94,16 +136,9 @@ class Classifier:
         n_jobs: int = 1,
     ) -> Classifier:
         """Fit on sequences with one lineage each; `class_weight` maps lineages to weights."""
-        from q2_its2vec.core.reference.reference import Reference
+        from q2_its2vec.core.training.fit import fit_classifier
 
-        check_lineages(sequences.ids, lineages)
-        if embedding is not None:
-            settings.check_suits(embedding.settings)
-        log.info("Fitting by the %s method on %s references", settings.method, f"{len(lineages):,}")
-        reference = Reference.build(sequences, lineages)
-        weights = None if class_weight is None else taxon_weights(lineages, class_weight)
-        model = _model_class(settings.method).fit(reference, settings, embedding, n_jobs)
-        return cls(reference, settings, model, weights)
+        return fit_classifier(sequences, lineages, settings, embedding, class_weight, n_jobs)
 
     def classify(
         self,
@@ -114,7 +149,7 @@ class Classifier:
     ) -> pd.DataFrame:
         """Return each read's taxon, confidence and evidence; a confidence of None cuts nothing."""
         _check_options(confidence, orientation)
-        parts = self._assess([reads], orientation, n_jobs, lambda _, assessment: assessment)
+        parts = self._map_reads([reads], orientation, n_jobs, lambda _, assessment: assessment)
         whole = Assessment.concatenate([self._no_reads, *parts])
         columns = self._namer.columns(whole, confidence, evidence=True)
         columns |= {name: columns[name].astype(float) for name in self._namer.numeric_columns}
@@ -142,7 +177,9 @@ class Classifier:
         done, reported = 0, time.monotonic()
         with open(tsv, "wb") as table:
             table.write(tsv_lines([[name] for name in header]))
-            for count, lines in self._assess(read_batches(fasta), orientation, n_jobs, format_rows):
+            for count, lines in self._map_reads(
+                read_batches(fasta), orientation, n_jobs, format_rows
+            ):
                 table.write(lines)
                 done += count
                 if done == total or time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
@@ -151,7 +188,12 @@ class Classifier:
 
     def parts(self) -> storage.Parts:
         """All that classifying needs."""
-        parts: storage.Parts = {"settings": asdict(self.settings)}
+        parts: storage.Parts = {
+            "settings": asdict(self.settings),
+            "expected": self.expected_accuracy,
+        }
+        parts["method_version"] = METHOD_VERSIONS[self.settings.method]
+        parts |= storage.prefixed("gate", self.gate.parts())
         parts |= storage.prefixed("reference", self.reference.parts())
         parts |= storage.prefixed("model", self.model.parts())
         if self.weights is not None:
@@ -168,32 +210,48 @@ class Classifier:
         return cls.from_stored(storage.load(directory, KIND))
 
     @classmethod
-    def from_stored(cls, stored: storage.Stored) -> Classifier:
-        """Rebuild a classifier, checking all that its kernels rely on."""
-        from q2_its2vec.core.reference.reference import Reference
+    def from_stored(cls, stored: storage.Stored, n_jobs: int = 1) -> Classifier:
+        """Rebuild a classifier, checking all that kernels rely on; fit an outdated one again."""
+        from q2_its2vec.core.step2_search.searcher import Searcher
+        from q2_its2vec.core.step3_screen.gate import Gate
+        from q2_its2vec.core.stored_inputs import StoredInputs
 
+        settings, reference, _, weights = inputs = StoredInputs.from_stored(stored)
+        if is_outdated(stored, settings.method):
+            from q2_its2vec.core.training.migration import fit_again
+
+            return fit_again(inputs, n_jobs)
         with storage.reading("the classifier"):
-            settings = FitSettings(**stored.value("settings"))
-            reference = Reference.from_stored(stored.within("reference"))
-            weights = None
-            if "weights" in stored:
-                nodes = len(reference.taxonomy)
-                weights = stored.array("weights", np.float64, (nodes,))
-                in_range = weights.min() >= LEAST_WEIGHT and weights.max() <= nodes
-                storage.require(in_range, "the class weights")
-            load_model = _model_class(settings.method).from_stored
-            model = load_model(stored.within("model"), reference, settings)
-        return cls(reference, settings, model, weights)
+            searcher, gate = Searcher(reference), Gate.from_stored(stored.within("gate"))
+            model = _model_class(settings.method).from_stored(
+                stored.within("model"), searcher, settings
+            )
+            expected = stored.value("expected")
+            storage.require(isinstance(expected, list), "the expected accuracy")
+            for row in expected:
+                kinds = {key: type(value) for key, value in row.items()}
+                storage.require(
+                    kinds == OUTCOME_COLUMNS and row["queries"] > 0, "the expected accuracy"
+                )
+        return cls(settings, searcher, gate, model, weights, expected)
+
+    @classmethod
+    def check(cls, stored: storage.Stored) -> None:
+        """Refuse what `from_stored` would, without fitting anything."""
+        from q2_its2vec.core.stored_inputs import StoredInputs
+
+        if not is_outdated(stored, StoredInputs.from_stored(stored).settings.method):
+            cls.from_stored(stored)
 
     @cached_property
     def _namer(self) -> Namer:
         return Namer(self.reference)
 
-    @property
+    @cached_property
     def _no_reads(self) -> Assessment:
-        return Assessment.unassigned(0, len(self.reference.taxonomy.rank_names))
+        return self.assess(Sequences.from_strings([]))
 
-    def _assess(
+    def _map_reads(
         self,
         batches: Iterable[Sequences],
         orientation: str,
@@ -203,7 +261,7 @@ class Classifier:
         from q2_its2vec.core.compiled import map_threads
 
         def work(reads: Sequences) -> Result:
-            return finish(reads, self.model.assess(reads, ORIENTATIONS[orientation], self.weights))
+            return finish(reads, self.assess(reads, ORIENTATIONS[orientation]))
 
         tasks = (task for batch in batches for task in batch.batches(_READS_PER_TASK))
         return map_threads(work, tasks, n_jobs)

@@ -1,5 +1,6 @@
 """Bounds on input, set well above real use."""
 
+SHORTEST_READ = 30
 MAX_SEQUENCE_LENGTH = 100_000
 MAX_RANKS = 32
 MAX_K = 15

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from tokenize import TokenError
@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 
 from q2_its2vec.core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 VALUES = "values.json"
 ARRAY_FILE = r"[A-Za-z0-9_][A-Za-z0-9_.-]*\.npy"
@@ -62,13 +62,14 @@ class Stored:
 
     parts: Parts
     prefix: str = ""
+    format_version: int = FORMAT_VERSION
 
     def __contains__(self, name: str) -> bool:
         return self.prefix + name in self.parts
 
     def within(self, prefix: str) -> "Stored":
         """Return the parts that were saved under a prefix."""
-        return Stored(self.parts, f"{self.prefix}{prefix}.")
+        return replace(self, prefix=f"{self.prefix}{prefix}.")
 
     def value(self, name: str) -> Any:
         """Return a JSON part."""
@@ -120,8 +121,8 @@ def save(directory: str | Path, kind: str, parts: Parts) -> None:
             (staging / name).replace(directory / name)
 
 
-def read_manifest(directory: str | Path, kind: str) -> dict[str, int]:
-    """Check a model's kind and format version, and return the checksum of each of its files."""
+def read_manifest(directory: str | Path, kind: str) -> tuple[int, dict[str, int]]:
+    """Check a model's kind, and return its format version and the checksum of each file."""
     path = Path(directory) / MANIFEST
     if not path.is_file():
         raise InputError(f"{directory} is not a saved {kind}: it has no {MANIFEST}.")
@@ -133,7 +134,7 @@ def read_manifest(directory: str | Path, kind: str) -> dict[str, int]:
                 f"This {kind} has format version {version}, and this q2-its2vec reads up to "
                 f"version {FORMAT_VERSION}. Upgrade q2-its2vec, or fit it again."
             )
-        require(version == FORMAT_VERSION, "its format version is unknown")
+        require(version in range(1, FORMAT_VERSION + 1), "its format version is unknown")
         if manifest["kind"] != kind:
             raise InputError(f"Expected a saved {kind}, but found a {manifest['kind']!r:.80}.")
         checksums = dict(manifest["crc32"])
@@ -141,13 +142,14 @@ def read_manifest(directory: str | Path, kind: str) -> dict[str, int]:
         require(named and VALUES in checksums, f"{MANIFEST} lists the wrong files")
         for name in checksums:
             require(len(name) < 200 and path.with_name(name).is_file(), f"{name:.80} is missing")
-    return checksums
+    return version, checksums
 
 
 def load(directory: str | Path, kind: str) -> Stored:
     """Check every file of a saved model and map its arrays into memory."""
     parts: Parts = {}
-    for name, expected in read_manifest(directory, kind).items():
+    version, checksums = read_manifest(directory, kind)
+    for name, expected in checksums.items():
         path = Path(directory) / name
         require(checksum(path) == expected, f"{name} does not match its checksum")
         with reading(name):
@@ -155,4 +157,4 @@ def load(directory: str | Path, kind: str) -> Stored:
                 parts |= json.loads(path.read_bytes())
             else:
                 parts[path.stem] = np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    return Stored(parts)
+    return Stored(parts, format_version=version)

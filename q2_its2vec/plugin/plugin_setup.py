@@ -18,6 +18,7 @@ _MODULES = [
     "actions.curate_reference",
     "actions.fit_embedding",
     "actions.fit_classifier",
+    "actions.migrate_classifier",
     "actions.classify",
     "actions.classify_sklearn",
     "actions.evaluate_classification",

@@ -5,7 +5,7 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
-from q2_its2vec.core.step4_methods.verified.examiner import Examiner
+from q2_its2vec.core.step2_search.searcher import Searcher
 
 _LIGHT = {"k": 6, "dimensions": 16, "epochs": 1, "trees": 20}
 _SETTINGS = {"verified": {}, "its2vec": _LIGHT, "hftc": _LIGHT | {"k_higher": 7, "min_classes": 6}}
@@ -51,5 +51,5 @@ def reference(simulated):
 
 
 @pytest.fixture(scope="session")
-def examiner(reference):
-    return Examiner.fit(reference, FitSettings.resolve(dimensions=16), None, n_jobs=1)
+def searcher(reference):
+    return Searcher(reference)

@@ -1,6 +1,7 @@
-"""Artifacts saved by an earlier build must still open and give the answers that they gave then.
+"""Artifacts saved by an earlier build must still open, and give the answers that they should.
 
-To replace one (a method, "embedding", "vectors" or "fold") after a deliberate change of format:
+Those of format 1 lie in `stored` and are never replaced. After raising a method's version, add its
+sample to `stored/versions`, and keep the earlier ones if they were released:
 
     .venv/bin/python tests/plugin/test_stored_models.py verified
 """
@@ -13,15 +14,18 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from q2_its2vec.core.classifier import Classifier, learn_embedding
-from q2_its2vec.core.evaluation.design import Design
-from q2_its2vec.core.evaluation.experiment import Experiment
+from q2_its2vec.core import storage
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.evaluation.fold_result import FoldResult
 from q2_its2vec.core.sequences.fasta import read_fasta
-from q2_its2vec.core.settings import CHOICES, EmbeddingSettings, FitSettings
+from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reference
+from q2_its2vec.core.stored_inputs import StoredInputs
 from q2_its2vec.core.vectors.embedding import Embedding
+from q2_its2vec.core.versions import METHOD_VERSIONS
 from q2_its2vec.plugin.compat import Artifact
+from q2_its2vec.plugin.plugin_setup import plugin
+from q2_its2vec.plugin.types.models import HFTClassifierDirFmt
 
 STORED = Path(__file__).with_name("stored")
 READS = read_fasta(STORED / "reads.fasta")
@@ -41,30 +45,47 @@ def answers(name):
     return artifact.view(Classifier).classify(READS)
 
 
-@pytest.mark.parametrize("name", ["embedding", "vectors", "fold", *CHOICES["method"]])
+def stored_answers(name):
+    return pd.read_csv(STORED / f"{name}.tsv", sep="\t", index_col=0, na_filter=False)
+
+
+def current(method):
+    return f"versions/{method}-{METHOD_VERSIONS[method]}"
+
+
+@pytest.mark.parametrize("name", ["embedding", "vectors", "fold", *map(current, METHOD_VERSIONS)])
 def test_a_stored_artifact_gives_its_stored_answers(name):
-    expected = pd.read_csv(STORED / f"{name}.tsv", sep="\t", index_col=0, na_filter=False)
-    assert_frame_equal(answers(name), expected, rtol=0, atol=2e-4)
+    assert_frame_equal(answers(name), stored_answers(name), rtol=0, atol=2e-4)
 
 
-def store(name):
-    sequences, lineages = simulate_reference(n_species=12, strains=3)
-    if name == "embedding":
-        settings = EmbeddingSettings.resolve(**SMALL, directions="both")
-        artifact = Artifact.import_data("KmerEmbedding", learn_embedding(sequences, settings, 1))
-    elif name == "vectors":
-        artifact = Artifact.import_data("FeatureData[SequenceVector]", answers("embedding"))
-    elif name == "fold":
-        experiment = Experiment.build(sequences.take(range(9)), lineages[:9], Design(folds=3))
-        result = FoldResult.run(experiment, 1, FitSettings.resolve("its2vec", **SMALL), 0.7)
-        artifact = Artifact.import_data("ClassifiedFold", result)
-    else:
-        higher = {"k_higher": 5, "min_classes": 4} if name == "hftc" else {}
-        settings = FitSettings.resolve(name, **SMALL, **higher, trees=10)
-        fitted = Classifier.fit(sequences, lineages, settings)
-        artifact = Artifact.import_data("HFTClassifier", fitted)
-    artifact.save(str(STORED / f"{name}.qza"))
-    answers(name).to_csv(STORED / f"{name}.tsv", sep="\t")
+@pytest.mark.parametrize("method", METHOD_VERSIONS)
+def test_a_format_1_classifier_answers_as_a_fresh_fit_does(method, caplog):
+    old = Artifact.load(STORED / f"{method}.qza")
+    old.validate()
+    assert "migrate-classifier" not in caplog.text
+    directory = old.view(HFTClassifierDirFmt)
+    inputs = StoredInputs.from_stored(storage.load(str(directory), "classifier"))
+    lineages = list(map(inputs.reference.taxonomy.lineage, inputs.reference.nodes))
+    assert len(lineages) == 36
+    fresh = Classifier.fit(inputs.reference.sequences, lineages, inputs.settings, inputs.embedding)
+    table = old.view(Classifier).classify(READS)
+    assert "qiime its2vec migrate-classifier" in caplog.text
+    assert_frame_equal(table, fresh.classify(READS))
+    for now, then in zip(table["Taxon"], stored_answers(method)["Taxon"], strict=True):
+        assert now.startswith(then) or then.startswith(now) or "Unassigned" in (now, then)
+
+    caplog.clear()
+    (migrated,) = plugin.methods["migrate_classifier"](old)
+    assert_frame_equal(migrated.view(Classifier).classify(READS), table)
+    assert caplog.text.count("migrate-classifier") == 1
+
+
+def store(method):
+    higher = {"k_higher": 5, "min_classes": 4} if method == "hftc" else {}
+    settings = FitSettings.resolve(method, **SMALL, **higher, trees=10)
+    fitted = Classifier.fit(*simulate_reference(n_species=12, strains=3), settings)
+    Artifact.import_data("HFTClassifier", fitted).save(str(STORED / f"{current(method)}.qza"))
+    answers(current(method)).to_csv(STORED / f"{current(method)}.tsv", sep="\t")
 
 
 if __name__ == "__main__":

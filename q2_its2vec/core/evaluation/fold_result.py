@@ -103,17 +103,19 @@ class FoldResult:
 
 def score_sub_classifiers(classifier: Classifier, split: Split) -> pd.DataFrame:
     """Test each of hftc's forests on the reads of its own classes, whatever those above it say."""
-    if classifier.settings.method != "hftc":
+    from q2_its2vec.core.step4_methods.forests.model import ForestModel
+
+    model = classifier.model
+    if not isinstance(model, ForestModel) or classifier.settings.method != "hftc":
         return _table(dict.fromkeys(_SUB_CLASSIFIERS, ()), _SUB_CLASSIFIERS)
     taxonomy = classifier.reference.taxonomy
     node_of = {taxonomy.lineage(node): node for node in set(classifier.reference.nodes.tolist())}
     rows = [row for row, lineage in enumerate(split.expected) if lineage in node_of]
     nodes = np.array([node_of[split.expected[row]] for row in rows], np.int32)
-    tested, right = classifier.model.score_sub_classifiers(split.reads.take(rows), nodes).T
-    table = pd.DataFrame(classifier.model.sub_classifiers()).assign(tested=tested, right=right)
-    table["has_branches"] = [
-        bool(step.branches) for step in classifier.model.hierarchy.plan.steps()
-    ]
+    hits = classifier.examine(split.reads.take(rows)).hits
+    tested, right = model.score_sub_classifiers(hits, nodes).T
+    table = pd.DataFrame(model.sub_classifiers()).assign(tested=tested, right=right)
+    table["has_branches"] = [bool(step.branches) for step in model.hierarchy.plan.steps()]
     return _table(table, _SUB_CLASSIFIERS)
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,10 @@ from q2_its2vec.core.evaluation.fold_result import score_sub_classifiers
 from q2_its2vec.core.evaluation.metrics import score_labels
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import EmbeddingSettings, FitSettings
-from q2_its2vec.core.step4_methods.forests.model import training_corpus
+from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step4_methods.forests.model import ForestModel
 from q2_its2vec.core.step5_naming.table import TAXON
+from q2_its2vec.core.training.forests import training_corpus
 from q2_its2vec.core.training.word2vec import train_embedding
 from q2_its2vec.core.vectors.embedding import Embedding
 
@@ -58,7 +61,7 @@ class Scorer:
                     split.training, split.lineages, settings, vectors, n_jobs=self._n_jobs
                 )
                 for size in trees:
-                    model = largest.model.first_trees(size)
+                    model = cast(ForestModel, largest.model).first_trees(size)
                     smaller = replace(largest, settings=replace(settings, trees=size), model=model)
                     self._test(smaller, split)
         return [pd.DataFrame(self._scores[settings]) for settings in candidates]
@@ -70,7 +73,7 @@ class Scorer:
             if (fold, single) not in self._vectors:
                 missing[replace(single, k=(1,))].update(single.k)
         for rest, lengths in missing.items():
-            corpus = training_corpus(Reference.build(split.training, split.lineages))
+            corpus = training_corpus(Searcher(Reference.build(split.training, split.lineages)))
             trained = train_embedding(corpus, replace(rest, k=tuple(lengths)), self._n_jobs)
             for k in lengths:
                 part = trained.select([k], rest.directions)

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.limits import MAX_SEQUENCE_LENGTH
+from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
-from q2_its2vec.core.step1_spacers.orientation import turn_forward
+from q2_its2vec.core.step1_spacers.motifs import Spacers, find_spacers, has_both_spacers
+from q2_its2vec.core.step1_spacers.strands import KmerCounts
 from q2_its2vec.core.storage import Parts, Stored, require
 from q2_its2vec.core.taxonomy.tree import Taxonomy
+from q2_its2vec.core.training.orienting import turn_forward
+
+# With fewer whole sequences than this share, a reference is taken to be of one spacer.
+_LEAST_SHARE_WHOLE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +41,33 @@ class Reference:
         taxonomy, nodes = Taxonomy.build(lineages)
         if len(taxonomy) == 1:
             raise InputError("The reference names no taxon: its lineages hold only placeholders.")
-        # Sorted before turning too, since sequences without landmarks are turned one by one.
+        # Sorted before turning too, since sequences without motifs are turned one by one.
         sequences, nodes = _in_order(sequences, nodes)
         turned = turn_forward(sequences)
         if turned is not sequences:
             sequences, nodes = _in_order(turned, nodes)
         nodes.flags.writeable = False
         return cls(sequences, nodes, taxonomy)
+
+    @cached_property
+    def spacers(self) -> Spacers:
+        """Where each sequence's spacers lie."""
+        return find_spacers(self.sequences, 1)
+
+    @cached_property
+    def has_one_spacer(self) -> bool:
+        """Whether the sequences are trimmed to ITS1 or ITS2, or are of another marker."""
+        return bool(has_both_spacers(self.spacers.spans).mean() < _LEAST_SHARE_WHOLE)
+
+    @cached_property
+    def kmer_counts(self) -> KmerCounts:
+        """What orients a read without a motif."""
+        return KmerCounts.of(self.sequences)
+
+    @cached_property
+    def membership(self) -> Membership:
+        """The rows that each taxon holds."""
+        return Membership.of(self.taxonomy, self.nodes)
 
     def parts(self) -> Parts:
         """What is stored."""

@@ -26,15 +26,16 @@ _SCORE_TO_ORIENT = 12
 _SCORE_TO_TRIM = 6
 SHORTEST_SPACER = 20
 
+_BATCH = 20_000
 _LANES = 8
 _POSITION_BITS = 20
 _POSITION_MASK = (1 << _POSITION_BITS) - 1
 
 
 class Spacers(NamedTuple):
-    """Each read's strand (0 without a landmark) and, turned forward, its two (start, end) spans.
+    """Each read's strand (0 without a motif) and, turned forward, its two (start, end) spans.
 
-    A missing spacer has an empty span. Without a landmark the first span is the whole read.
+    A missing spacer has an empty span. Without a motif the first span is the whole read.
     """
 
     strands: np.ndarray
@@ -43,7 +44,15 @@ class Spacers(NamedTuple):
 
 def find_spacers(sequences: Sequences, strand: int = 0) -> Spacers:
     """Locate the spacers on the given strand (+1 or -1) or, with 0, on the better one."""
-    return Spacers(*_find_spacers(sequences.codes, sequences.offsets, strand, *_motif_tables()))
+    strands = np.zeros(len(sequences), np.int8)
+    spans = np.zeros((len(sequences), 2, 2), np.int32)
+    # In batches, since Python hears an interrupt only between kernels.
+    for first in range(0, len(sequences), _BATCH):
+        rows, offsets = slice(first, first + _BATCH), sequences.offsets[first : first + _BATCH + 1]
+        strands[rows], spans[rows] = _find_spacers(
+            sequences.codes, offsets, strand, *_motif_tables()
+        )
+    return Spacers(strands, spans)
 
 
 def has_both_spacers(spans: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from q2_its2vec.core.step2_search.local_alignment import local_scores
 _LEAST_OVERLAP = 30
 # Chance does not give a candidate whose bases outnumber four times its edits by this much.
 _BEYOND_CHANCE = 30
-_BOTH_SIDES = 3
+_BOTH_SPACERS = 3
 
 
 class Targets(NamedTuple):
@@ -57,55 +57,55 @@ def _new_pairing() -> _Pairing:
 
 
 @inlined
-def _pair_up(targets: Targets, hits: Hits, read: int, side: int, pairing: _Pairing) -> np.ndarray:
-    """Write where the candidates' spacers of one side lie; return the read's to compare with."""
+def _pair_up(targets: Targets, hits: Hits, read: int, spacer: int, pairing: _Pairing) -> np.ndarray:
+    """Write where the candidates' ITS1 or ITS2 lie; return the read's to compare with."""
     for lane, row in enumerate(hits.rows[read]):
-        pairing.ends[lane] = targets.windows[row, side, 1] if row >= 0 else 0
+        pairing.ends[lane] = targets.windows[row, spacer, 1] if row >= 0 else 0
         pairing.lengths[lane] = (
-            pairing.ends[lane] - targets.windows[row, side, 0] if row >= 0 else 0
+            pairing.ends[lane] - targets.windows[row, spacer, 0] if row >= 0 else 0
         )
-    start, end = hits.spans[read, side if hits.located[read] else 0]
+    start, end = hits.spans[read, spacer if hits.has_motif[read] else 0]
     start, end = start + hits.offsets[read], end + hits.offsets[read]
     while start < end and hits.codes[start] > 3:
         start += 1
     while start < end and hits.codes[end - 1] > 3:
         end -= 1
-    spacer: np.ndarray = hits.codes[start:end]
-    return spacer
+    bases: np.ndarray = hits.codes[start:end]
+    return bases
 
 
 @inlined
 def _adds_up(targets: Targets, hits: Hits, read: int, row: int) -> bool:
     has_two = row >= 0 and targets.windows[row, 0, 1] != targets.windows[row, 1, 1]
-    return bool(hits.located[read] and has_two)
+    return bool(hits.has_motif[read] and has_two)
 
 
 @kernel
 def align(targets: Targets, hits: Hits) -> None:
-    """Fill in edits, overlaps, sides and distances, and mark the distant reads."""
+    """Fill in edits, overlaps, spacers and distances, and mark the distant reads."""
     pairing = _new_pairing()
     ends, lengths, edits, overlaps = pairing
     for read, rows in enumerate(hits.rows):
         all_edits, all_overlaps = hits.edits[read], hits.overlaps[read]
-        for side in range(2):
-            spacer = _pair_up(targets, hits, read, side, pairing)
-            if not len(spacer):
+        for spacer in range(2):
+            bases = _pair_up(targets, hits, read, spacer, pairing)
+            if not len(bases):
                 continue
-            overlap_distances(spacer, targets.planes, ends, lengths, edits, overlaps)
+            overlap_distances(bases, targets.planes, ends, lengths, edits, overlaps)
             # A run of N in the read, which masks bases or joins a pair, is no difference.
             blanks = 0
-            for place in range(len(spacer)):
-                blanks += bases_at(spacer, place) == 0
+            for place in range(len(bases)):
+                blanks += bases_at(bases, place) == 0
             for lane, row in enumerate(rows):
                 edits[lane] = max(edits[lane] - blanks, 0)
                 overlaps[lane] = max(overlaps[lane] - blanks, 0)
                 if _adds_up(targets, hits, read, row):
                     all_edits[lane] += edits[lane]
                     all_overlaps[lane] += overlaps[lane]
-                    hits.sides[read, lane] |= 1 << side
+                    hits.spacers[read, lane] |= 1 << spacer
                 elif overlaps[lane] - 2 * edits[lane] > all_overlaps[lane] - 2 * all_edits[lane]:
                     all_edits[lane], all_overlaps[lane] = edits[lane], overlaps[lane]
-                    hits.sides[read, lane] = 1 << side
+                    hits.spacers[read, lane] = 1 << spacer
         _add_gene_edits(targets, hits, read, pairing)
         _set_distances(targets, hits, read)
 
@@ -116,7 +116,7 @@ def _add_gene_edits(targets: Targets, hits: Hits, read: int, pairing: _Pairing) 
     ends, lengths, edits, overlaps = pairing
     whole = 0
     for lane, row in enumerate(hits.rows[read]):
-        has_gene = hits.sides[read, lane] == _BOTH_SIDES
+        has_gene = hits.spacers[read, lane] == _BOTH_SPACERS
         ends[lane] = targets.windows[row, 1, 0] if has_gene else 0
         lengths[lane] = ends[lane] - targets.windows[row, 0, 1] if has_gene else 0
         whole += has_gene
@@ -153,15 +153,15 @@ def align_distant(targets: Targets, hits: Hits) -> None:
     """Fill in local alignment scores for the distant reads."""
     pairing, scores = _new_pairing(), np.empty(CANDIDATES, np.int16)
     for read, rows in enumerate(hits.rows):
-        for side in range(2 if hits.distant[read] and rows[0] >= 0 else 0):
-            spacer = _pair_up(targets, hits, read, side, pairing)
-            if not len(spacer):
+        for spacer in range(2 if hits.distant[read] and rows[0] >= 0 else 0):
+            bases = _pair_up(targets, hits, read, spacer, pairing)
+            if not len(bases):
                 continue
-            local_scores(spacer, targets.codes, pairing.ends, pairing.lengths, scores)
+            local_scores(bases, targets.codes, pairing.ends, pairing.lengths, scores)
             for lane, row in enumerate(rows):
                 if hits.distances[read, lane] >= FAR:
                     continue
                 if _adds_up(targets, hits, read, row):
-                    hits.scores[read, lane] += scores[lane]
+                    hits.local_scores[read, lane] += scores[lane]
                 else:
-                    hits.scores[read, lane] = max(hits.scores[read, lane], scores[lane])
+                    hits.local_scores[read, lane] = max(hits.local_scores[read, lane], scores[lane])

@@ -1,4 +1,4 @@
-"""What a search knows of each read and its candidates, filled in stage by stage."""
+"""Reads and their hits: the references that the index proposes and alignment measures."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step1_spacers.motifs import Spacers
+from q2_its2vec.core.step1_spacers.locate import Located
 from q2_its2vec.core.step2_search.index import CANDIDATES
 
 # The distance between unrelated sequences.
@@ -15,25 +14,26 @@ FAR = 0.5
 
 
 class Hits(NamedTuple):
-    """A row a read and, from `rows` on, a column a candidate.
+    """A row a read and, from `rows` on, a column a hit.
 
     Attributes
     ----------
-    codes, offsets, strands, spans
-        The reads, turned forward; the strand that each came on; and its spacers.
-    located
-        Whether landmarks showed which spacer is which.
+    codes, offsets, strands, spans, has_motif
+        The reads as `Located` has them. The search moves the span of a read without a motif to the
+        spacer that its nearest hit matched.
+    left_out
+        The (start, end) of the rows that a simulated query must not see; empty for real reads.
     distant
-        Whether edit distance left it in doubt that the read is related to any candidate.
-    familiarity
+        Whether edit distance left it in doubt that the read is related to any hit.
+    kmer_abundance
         The mean logarithm of how many references hold each of the read's k-mers.
-    rows, shares
-        Candidates as rows of the reference (-1 pads), and their share of the read's rare k-mers.
+    rows, kmer_shares
+        Hits as rows of the reference (-1 pads), and their share of the read's rare k-mers.
     edits, overlaps, distances
         Edits over so many bases, and the distance that they make: `FAR` if out of reach.
-    sides
-        One bit for ITS1 and one for ITS2: the candidate's spacers that were counted.
-    scores
+    spacers
+        One bit for ITS1 and one for ITS2: the hit's spacers that were counted.
+    local_scores
         Local alignment scores, for distant reads.
     """
 
@@ -41,32 +41,48 @@ class Hits(NamedTuple):
     offsets: np.ndarray
     strands: np.ndarray
     spans: np.ndarray
-    located: np.ndarray
+    has_motif: np.ndarray
+    left_out: np.ndarray
     distant: np.ndarray
-    familiarity: np.ndarray
+    kmer_abundance: np.ndarray
     rows: np.ndarray
-    shares: np.ndarray
+    kmer_shares: np.ndarray
     edits: np.ndarray
     overlaps: np.ndarray
     distances: np.ndarray
-    sides: np.ndarray
-    scores: np.ndarray
+    spacers: np.ndarray
+    local_scores: np.ndarray
 
     @classmethod
-    def blank(cls, reads: Sequences, spacers: Spacers) -> Hits:
-        """Room for the findings on these reads."""
+    def blank(cls, located: Located, left_out: np.ndarray) -> Hits:
+        """Room for the hits of these reads."""
+        reads = located.reads
         kinds = (np.int32, np.float32, np.int32, np.int32, np.float32, np.uint8, np.int32)
         return cls(
-            reads.codes.copy(),
+            reads.codes,
             reads.offsets,
-            *spacers,
-            spacers.strands != 0,
+            located.strands,
+            located.spans.copy(),
+            located.has_motif,
+            left_out,
             np.zeros(len(reads), np.bool_),
             np.zeros(len(reads), np.float32),
             *(np.zeros((len(reads), CANDIDATES), kind) for kind in kinds),
         )
 
+    @property
+    def windows(self) -> np.ndarray:
+        """The spans as places in `codes`."""
+        windows: np.ndarray = self.spans + self.offsets[:-1, None, None]
+        return windows
+
+    @property
+    def identities(self) -> np.ndarray:
+        """For each hit, the share of the overlapping bases that agree."""
+        identities: np.ndarray = np.maximum(self.overlaps - self.edits, 0) / self.overlaps.clip(1)
+        return identities
+
     def nearest(self, column: np.ndarray) -> np.ndarray:
-        """Each read's value, in one of the columns, for its nearest candidate."""
+        """Each read's value, in one of the columns, for its nearest hit."""
         values: np.ndarray = column[np.arange(len(column)), self.distances.argmin(axis=1)]
         return values

@@ -113,7 +113,7 @@ def rank_candidates(
     rows: np.ndarray,
     shares: np.ndarray,
 ) -> float:
-    """Write the best rows and their share of the read's k-mer weight; return its familiarity.
+    """Write the best rows and their share of the read's k-mer weight; return its k-mer abundance.
 
     That is the mean logarithm of how many references hold each k-mer. The rows from
     ``left_out[0]`` to ``left_out[1]`` count as absent. `totals` is all zero before and after.
@@ -127,11 +127,11 @@ def rank_candidates(
             holders = postings[starts[kmer] : starts[kmer + 1]]
             levels[place] -= _below(holders, left_out[1]) - _below(holders, left_out[0])
     costs = np.zeros(_LEVELS, np.int64)
-    familiarity = 0
+    abundance = 0
     for place, holders in enumerate(levels):
         level = levels[place] = _level(holders)
         costs[level] += holders
-        familiarity += level
+        abundance += level
     last = spent = 0
     while last < _LEVELS - 1 and (spent == 0 or spent + costs[last + 1] <= _POSTINGS_OF_A_READ):
         last += 1
@@ -161,7 +161,7 @@ def rank_candidates(
     for place, key in enumerate(keys):
         rows[place] = ((key & _LOW) * _UNSCRAMBLE) & _LOW if key else -1
         shares[place] = (key >> 32) / whole
-    return familiarity / (4 * max(len(kmers), 1))
+    return abundance / (4 * max(len(kmers), 1))
 
 
 @inlined

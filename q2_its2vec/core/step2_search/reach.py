@@ -15,11 +15,11 @@ _STRAY_REFERENCES, _STRAY_SHARE = 30, 0.01
 _OVERLONG = 4
 
 
-def reach_of(reference: Reference, spans: np.ndarray) -> np.ndarray:
+def reach_of(reference: Reference) -> np.ndarray:
     """For each reference, the distance below which it counts."""
     kingdoms = reference.taxonomy.ancestors[reference.nodes, 0]
     in_kingdom = np.bincount(kingdoms + 1)[kingdoms + 1]
-    lengths = np.diff(spans).max(axis=(1, 2))
+    lengths = np.diff(reference.spacers.spans).max(axis=(1, 2))
     doubtful = in_kingdom < min(_STRAY_REFERENCES, _STRAY_SHARE * len(kingdoms))
     doubtful |= lengths > _OVERLONG * np.median(lengths)
     return np.where(doubtful, _SHORT_REACH, FAR)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel, map_threads
+from q2_its2vec.core.compiled import kernel, map_threads
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.sequences.batch import COMPLEMENT, Sequences
-from q2_its2vec.core.step1_spacers.motifs import Spacers, find_spacers, has_both_spacers
+from q2_its2vec.core.step1_spacers.locate import Located
+from q2_its2vec.core.step1_spacers.motifs import has_both_spacers
 from q2_its2vec.core.step2_search.alignment import Targets, align, align_distant
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import (
-    CANDIDATES,
     KmerIndex,
     build_index,
     kmer_scratch,
@@ -21,100 +20,79 @@ from q2_its2vec.core.step2_search.index import (
 from q2_its2vec.core.step2_search.reach import reach_of
 
 BATCH = 2000
-# With fewer whole sequences than this share, a reference is taken to be of one spacer.
-_LEAST_SHARE_WHOLE = 0.1
 
 
 class Searcher:
-    """Finds neighbours in one reference."""
+    """Finds hits in one reference."""
 
     def __init__(self, reference: Reference) -> None:
-        sequences = reference.sequences
-        batches = sequences.batches(10 * BATCH)
-        spans = np.concatenate([find_spacers(batch, 1).spans for batch in batches])
-        self._index = build_index(sequences, spans, reference.nodes)
-        self.targets = Targets.of(sequences, spans, reach_of(reference, spans))
-        self._has_one_spacer = has_both_spacers(spans).mean() < _LEAST_SHARE_WHOLE
+        self.reference, spans = reference, reference.spacers.spans
+        self._index = build_index(reference.sequences, spans, reference.nodes)
+        self.targets = Targets.of(reference.sequences, spans, reach_of(reference))
 
-    def propose(self, reads: Sequences, strand: int, left_out: np.ndarray) -> Hits:
-        """Look up candidates on one strand or, with 0, on each read's better one.
-
-        `left_out` gives each read a (start, end) range of rows that it must not find.
-        """
-        strands, spans = find_spacers(reads, strand)
-        if self._has_one_spacer:
-            # The other spacer of a whole read would count as a poor match to every reference.
-            rows = np.flatnonzero(has_both_spacers(spans))
-            whole, shares = reads.take(rows), []
-            for side in np.eye(2, dtype=np.int32):
-                alone = Spacers(strands[rows], spans[rows] * side[:, None])
-                shares.append(self._look_up(whole, alone, strand, left_out[rows]).shares[:, 0])
-            spans[rows, np.argmin(shares, axis=0)] = 0
-        return self._look_up(reads, Spacers(strands, spans), strand, left_out)
-
-    def search(self, reads: Sequences, strand: int, left_out: np.ndarray) -> Hits:
-        """Propose candidates and align each read with its own."""
-        hits = self.propose(reads, strand, left_out)
+    def search(self, located: Located, left_out: np.ndarray | None = None) -> Hits:
+        """Find and align each read's hits, as if its range of `left_out` rows were not there."""
+        hits = self.look_up(located, left_out)
         align(self.targets, hits)
         align_distant(self.targets, hits)
+        is_its2 = ~hits.has_motif & (hits.nearest(hits.spacers) == 2)
+        hits.spans[is_its2] = hits.spans[is_its2, ::-1]
         return hits
 
-    def _look_up(
-        self, reads: Sequences, spacers: Spacers, strand: int, left_out: np.ndarray
-    ) -> Hits:
-        hits = Hits.blank(reads, spacers)
-        _propose(self._index, strand, left_out, hits)
+    def look_up(self, located: Located, left_out: np.ndarray | None = None) -> Hits:
+        """The index's proposals, not yet aligned."""
+        if left_out is None:
+            left_out = np.zeros((len(located.reads), 2), np.int64)
+        hits = Hits.blank(located, left_out)
+        if self.reference.has_one_spacer:
+            # The other spacer of a whole read would count as a poor match to every reference.
+            whole, shares = has_both_spacers(hits.spans), []
+            for kept in np.eye(2, dtype=np.int32):
+                alone = hits._replace(spans=hits.spans * kept[:, None] * whole[:, None, None])
+                _look_up(self._index, alone)
+                shares.append(hits.kmer_shares[whole, 0])
+            hits.spans[whole, np.argmin(shares, axis=0)] = 0
+        _look_up(self._index, hits)
         return hits
+
+    def search_references(self, rows: np.ndarray) -> Hits:
+        """The hits of these references among the others."""
+        strands, spans = (column[rows] for column in self.reference.spacers)
+        reads = self.reference.sequences.take(rows)
+        located = Located(reads, np.ones_like(strands), spans, strands != 0)
+        return self.search(located, np.column_stack([rows, rows + 1]))
 
 
 def nearest_others(reference: Reference, n_jobs: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """Each reference's neighbours among the others, best first (-1 pads), and their identities."""
-    searcher = Searcher(reference)
+    """Each reference's hits among the others, best first (-1 pads), and their identities."""
+    searcher, rows = Searcher(reference), np.arange(len(reference.nodes))
 
-    def search(job: tuple[int, Sequences]) -> tuple[np.ndarray, np.ndarray]:
-        number, batch = job
-        own = number * BATCH + np.arange(len(batch))
-        hits = searcher.search(batch, 1, np.column_stack([own, own + 1]))
-        identities = np.where(hits.rows >= 0, 1 - hits.distances, 0)
-        order = np.argsort(hits.distances, axis=1, kind="stable")
-        return np.take_along_axis(hits.rows, order, 1), np.take_along_axis(identities, order, 1)
+    def search(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hits = searcher.search_references(block)
+        # A few bases at one end agree by chance.
+        counts = 2 * hits.overlaps > hits.overlaps.max(axis=1, keepdims=True)
+        identities = hits.identities * counts
+        order = np.argsort(-identities, axis=1, kind="stable")
+        others = np.where(counts, hits.rows, -1)
+        return np.take_along_axis(others, order, 1), np.take_along_axis(identities, order, 1)
 
-    jobs = enumerate(reference.sequences.batches(BATCH))
-    rows, identities = zip(*map_threads(search, jobs, n_jobs), strict=True)
-    return np.concatenate(rows), np.concatenate(identities).astype(np.float32)
-
-
-@inlined
-def _turn(read: np.ndarray) -> None:
-    for left in range((len(read) + 1) // 2):
-        right = len(read) - 1 - left
-        read[left], read[right] = COMPLEMENT[read[right]], COMPLEMENT[read[left]]
+    blocks = np.array_split(rows, 1 + len(rows) // BATCH)
+    others, identities = zip(*map_threads(search, blocks, n_jobs), strict=True)
+    return np.concatenate(others), np.concatenate(identities).astype(np.float32)
 
 
 @kernel
-def _propose(index: KmerIndex, strand: int, left_out: np.ndarray, hits: Hits) -> None:
-    """Fill in candidates and the strands still unknown, and turn the reads forward."""
-    codes, offsets, spans = hits.codes, hits.offsets, hits.spans
-    seen, kmers = kmer_scratch(offsets)
+def _look_up(index: KmerIndex, hits: Hits) -> None:
+    seen, kmers = kmer_scratch(hits.offsets)
     totals = np.zeros(len(index.classes), np.int32)
-    rows, shares = np.empty(CANDIDATES, np.int32), np.empty(CANDIDATES, np.float32)
-    for number in range(len(spans)):
-        read = codes[offsets[number] : offsets[number + 1]]
-        known = hits.strands[number] or strand
-        best = -1.0
-        for side in (1, -1):
-            if known == -side:
-                continue
-            if side < 0:
-                _turn(read)
-            count = sampled_kmers(read, spans[number], index.k, seen, kmers)
-            usual = rank_candidates(index, kmers[:count], left_out[number], totals, rows, shares)
-            merit = shares[0] * count + usual
-            if merit > best:
-                best = merit
-                hits.strands[number], hits.familiarity[number] = side, usual
-                for place in range(CANDIDATES):
-                    hits.rows[number, place] = rows[place]
-                    hits.shares[number, place] = shares[place]
-            elif side < 0:
-                _turn(read)
+    for read, spans in enumerate(hits.spans):
+        codes = hits.codes[hits.offsets[read] : hits.offsets[read + 1]]
+        count = sampled_kmers(codes, spans, index.k, seen, kmers)
+        hits.kmer_abundance[read] = rank_candidates(
+            index,
+            kmers[:count],
+            hits.left_out[read],
+            totals,
+            hits.rows[read],
+            hits.kmer_shares[read],
+        )

@@ -1,22 +1,19 @@
-"""What every method says about a batch of reads, before a confidence cuts their lineages."""
+"""All that is known of a batch of reads, before a confidence cuts their lineages."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from q2_its2vec.core.limits import SHORTEST_READ
+from q2_its2vec.core.taxonomy.tree import ROOT
 
-class Reason(IntEnum):
-    """Why a read's lineage would stop short of the last rank."""
-
-    LOW_CONFIDENCE = 0
-    TOO_SHORT = 1
-    NOT_ITS = 2
-    TIE = 3
-    NO_CLOSE_REFERENCE = 4
+if TYPE_CHECKING:
+    from q2_its2vec.core.step2_search.hits import Hits
+    from q2_its2vec.core.step3_screen.screening import Screening
+    from q2_its2vec.core.step4_methods.protocol import Paths
 
 
 class Assessment(NamedTuple):
@@ -24,36 +21,39 @@ class Assessment(NamedTuple):
 
     Attributes
     ----------
-    nodes
-        The deepest taxon on the best path; the root means Unassigned at any confidence.
-    confidences
-        One for each rank, never rising with depth. A placeholder's rank repeats the next named
-        one, and ranks below the path are 0.
+    nodes, confidences, tied
+        The method's path, as far as the screening allows it. The root means Unassigned.
+    too_short, has_spacer
+        Whether the read has too few bases, and whether it has a spacer beside a motif.
     strands
         +1 or -1, or 0 where there is no telling.
-    reasons
-        `Reason` values.
     nearest, identities
-        The nearest row of the reference and the share of bases that agree; -1 and NaN if unknown.
+        The nearest row of the reference and the share of bases that agree; -1 and 0 if none.
     """
 
     nodes: np.ndarray
     confidences: np.ndarray
+    tied: np.ndarray
+    too_short: np.ndarray
+    has_spacer: np.ndarray
     strands: np.ndarray
-    reasons: np.ndarray
     nearest: np.ndarray
     identities: np.ndarray
 
     @classmethod
-    def unassigned(cls, reads: int, ranks: int) -> Assessment:
-        """Rows for a method to fill in."""
+    def of(cls, hits: Hits, screening: Screening, paths: Paths) -> Assessment:
+        """Join what the steps found."""
+        too_short = np.diff(hits.offsets) < SHORTEST_READ
+        named = screening.passed & ~too_short & (paths.nodes != ROOT)
         return cls(
-            np.zeros(reads, np.int32),
-            np.zeros((reads, ranks), np.float32),
-            np.zeros(reads, np.int8),
-            np.zeros(reads, np.uint8),
-            np.full(reads, -1, np.int32),
-            np.full(reads, np.nan, np.float32),
+            nodes=paths.nodes * named,
+            confidences=np.minimum(paths.confidences, (screening.related * named)[:, None]),
+            tied=paths.tied & named,
+            too_short=too_short,
+            has_spacer=hits.has_motif & hits.spans.any(axis=(1, 2)),
+            strands=hits.strands * named,
+            nearest=np.where(named, hits.nearest(hits.rows), -1),
+            identities=hits.nearest(hits.identities) * named,
         )
 
     @classmethod

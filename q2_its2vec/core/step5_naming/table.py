@@ -8,13 +8,13 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable
-from enum import Enum
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from q2_its2vec.core.step5_naming.assessment import Assessment, Reason
+from q2_its2vec.core.step5_naming.assessment import Assessment
+from q2_its2vec.core.step5_naming.stops import stop_reasons
 from q2_its2vec.core.taxonomy.tree import ROOT
 
 if TYPE_CHECKING:
@@ -35,18 +35,6 @@ NO_REFERENCE = "none"
 _STEPS = 10_000
 
 
-class Stop(Enum):
-    """Why a lineage ends where it does."""
-
-    LOW_CONFIDENCE = "low confidence"
-    TOO_SHORT = "too short"
-    NOT_ITS = "not ITS"
-    TIE = "tie"
-    NO_CLOSE_REFERENCE = "no close reference"
-    NO_LOWER_NAME = "no lower name in reference"
-    FULLY_NAMED = "fully named"
-
-
 def rank_column(rank_name: str) -> str:
     """The name of the column that holds the confidence at a rank."""
     return f"{CONFIDENCE} ({rank_name})"
@@ -57,7 +45,6 @@ def _texts(values: Iterable[str]) -> np.ndarray:
 
 
 _STRANDS = _texts(["unknown", "forward", "reverse"])
-_STOPS = _texts(Stop[reason.name].value for reason in Reason)
 
 
 @cache
@@ -110,22 +97,8 @@ class Namer:
             columns[NEAREST] = self._reference_ids[assessment.nearest]
             columns[IDENTITY] = _numerals(_STEPS // 100)[_steps(assessment.identities)]
             columns[STRAND] = _STRANDS[assessment.strands]
-            columns[STOP_REASON] = self._stops(assessment, named)
+            columns[STOP_REASON] = stop_reasons(assessment, named, self._reference)
         return columns
-
-    def _stops(self, assessment: Assessment, named: np.ndarray) -> np.ndarray:
-        stops = _STOPS[assessment.reasons]
-        uncut = named == assessment.nodes
-        is_leaf = self._taxonomy.ends[named] == named + 1
-        no_other_reason = assessment.reasons == Reason.LOW_CONFIDENCE
-        as_nearest = (assessment.nearest >= 0) & (
-            self._reference.nodes[assessment.nearest] == named
-        )
-        unnamed_below = (uncut & is_leaf) | (no_other_reason & (uncut | as_nearest))
-        stops[unnamed_below & (named != ROOT)] = Stop.NO_LOWER_NAME.value
-        last_rank = len(self._taxonomy.rank_names) - 1
-        stops[self._taxonomy.ranks[named] == last_rank] = Stop.FULLY_NAMED.value
-        return stops
 
 
 def tsv_lines(columns: list[list[str]]) -> bytes:

@@ -10,14 +10,8 @@ from scipy import sparse
 
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.step5_naming import table as naming
-from q2_its2vec.core.step5_naming.table import (
-    FEATURE_ID,
-    IDENTITY,
-    NEAREST,
-    STOP_REASON,
-    TAXON,
-    Stop,
-)
+from q2_its2vec.core.step5_naming.stops import Stop
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, IDENTITY, NEAREST, STOP_REASON, TAXON
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED, Taxonomy, species_rank
 
 FEATURES = "Features"

@@ -17,7 +17,9 @@ from threadpoolctl import threadpool_limits
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
-from q2_its2vec.core.step4_methods.forests.regions import Pieces, Regions
+from q2_its2vec.core.step1_spacers.locate import locate
+from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step4_methods.forests.views import Pieces, cut_pieces
 from q2_its2vec.core.summaries.makeup import COVERAGES, ITS1, ITS2, SPACERS_OF
 from q2_its2vec.core.training.word2vec import train_embedding
 from q2_its2vec.core.vectors.embedding import Embedding
@@ -55,7 +57,7 @@ def sample_rows(count: int, most: int, seed: int) -> np.ndarray:
 
 def map_reads(
     reads: Sequences,
-    references: Sequences,
+    searcher: Searcher,
     embedding: Embedding | None,
     seed: int,
     named: np.ndarray | None = None,
@@ -66,23 +68,26 @@ def map_reads(
     A read that is on no map has no known k-mer, or covers a spacer that the references lack.
     If some reads are marked as `named`, only their regions get maps: that of others is a guess.
     """
+    reference, targets = searcher.reference, searcher.targets
+    references, one_spacer = reference.sequences, reference.has_one_spacer
     if embedding is None:
         corpus = references.take(sample_rows(len(references), _TRAINING_SAMPLE, seed))
         embedding = train_embedding(
             corpus, EmbeddingSettings.resolve(**_QUICK_EMBEDDING, seed=seed)
         )
-    regions = Regions.fit(references)
-    own = _spacer_vectors(regions.cut(reads, 0), embedding)
-    batches = (regions.cut(batch, 1) for batch in references.batches(_BATCH))
+    hits = searcher.search(locate(reads, 0, reference))
+    own = _spacer_vectors(cut_pieces(hits.codes, hits.windows, one_spacer), embedding)
+    blocks = np.array_split(targets.windows, 1 + len(references) // _BATCH)
+    batches = (cut_pieces(targets.codes, windows, one_spacer) for windows in blocks)
     theirs = np.concatenate([_spacer_vectors(pieces, embedding) for pieces in batches])
     _whiten(own, theirs, seed)
 
-    covered = own.any(axis=2) @ [ITS1, ITS2][: len(regions)]
+    covered = own.any(axis=2) @ [ITS1, ITS2][: own.shape[1]]
     wanted = covered[named] if named is not None and named.any() else covered
     maps = []
     for region in np.unique(wanted[wanted > 0]).tolist():
         sides, rows = SPACERS_OF[region], np.flatnonzero(covered == region)
-        name = COVERAGES[region] if len(regions) > 1 else _TRIMMED
+        name = _TRIMMED if one_spacer else COVERAGES[region]
         maps.append(_map(name, rows, _joined(own[rows], sides), _joined(theirs, sides), seed))
     return sorted(maps, key=lambda region_map: -len(region_map.reads))
 
@@ -94,7 +99,7 @@ def _spacer_vectors(pieces: Pieces, embedding: Embedding) -> np.ndarray:
 
 
 def _whiten(reads: np.ndarray, references: np.ndarray, seed: int) -> None:
-    """In place. Unwhitened, base composition would drown out kinship."""
+    """In place. Unwhitened, base composition would drown out relatedness."""
     sample = references[sample_rows(len(references), _WHITENING_SAMPLE, seed)]
     sample = np.unique(sample[sample.any(axis=2)], axis=0).astype(float)
     if len(sample) < _FEWEST_SPACERS:

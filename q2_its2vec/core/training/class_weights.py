@@ -30,6 +30,14 @@ def taxon_weights(lineages: Sequence[str], class_weight: Mapping[str, float]) ->
     return relative
 
 
+def lineage_weights(taxonomy: Taxonomy, classes: np.ndarray, means: np.ndarray) -> dict[str, float]:
+    """The class weights that give these `taxon_weights`; `classes` are rising nodes."""
+    nodes = np.arange(len(taxonomy))
+    totals = means * (np.searchsorted(classes, taxonomy.ends) - np.searchsorted(classes, nodes))
+    own = totals - np.bincount(taxonomy.parents[1:], totals[1:], len(nodes))
+    return {taxonomy.lineage(node): max(float(own[node]), 0) for node in classes.tolist()}
+
+
 def _weights_of(lineages: list[str], class_weight: Mapping[str, float]) -> np.ndarray:
     """Look up each lineage's weight, whatever blanks stand around its semicolons."""
     if faulty := [text for text, weight in class_weight.items() if not 0 <= weight < np.inf]:

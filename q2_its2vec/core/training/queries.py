@@ -1,27 +1,32 @@
-"""Reads with known answers, made from the reference itself.
+"""Simulated queries: reads with known answers, made from the reference itself.
 
 Real samples hold strains of known species, new species and new genera.
-A trial imitates one of them by hiding part of the reference from its search.
+A query imitates one of them by hiding part of the reference from its search.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from q2_its2vec.core.compiled import map_threads
+from q2_its2vec.core.errors import InputError
+from q2_its2vec.core.limits import SHORTEST_READ
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers, has_both_spacers
-from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step1_spacers.locate import locate
+from q2_its2vec.core.step1_spacers.motifs import has_both_spacers
+from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
 from q2_its2vec.core.taxonomy.tree import species_rank
 
 
 class Novelty(IntEnum):
-    """How a trial read stands to the references that it may find."""
+    """How a query stands to the references that it may find."""
 
     SIMULATED_STRAIN = 0
     KNOWN_SPECIES = 1
@@ -30,12 +35,16 @@ class Novelty(IntEnum):
     SIMULATED_RELATIVE = 4
 
 
+Result = TypeVar("Result")
+
 # In place of a true taxon: one that the lineage does not give, and one that no reference has.
 UNKNOWN, NEW = -1, -2
 REGIONS = ("whole", "ITS1", "ITS2", "partial")
 
+_QUERIES_OF_A_REFERENCE = 10
+_QUERIES = (2000, 80_000)
 # What we expect of a sample, in the order of Novelty. Where the reference has several strains of
-# a species, trials use those. Where it keeps one of each cluster, as UNITE does, its own members
+# a species, queries use those. Where it keeps one of each cluster, as UNITE does, its own members
 # would teach that every near match is a new species, so strains are simulated.
 _MIX_WITH_STRAINS = np.array([0.18, 0.46, 0.27, 0.09, 0.2])
 _MIX_WITHOUT_STRAINS = np.array([0.7, 0.1, 0.15, 0.05, 0.2])
@@ -48,7 +57,7 @@ _GENE_KEPT = 30
 # Of the simulated strains, without and with real ones. References seldom keep exact copies.
 _IDENTICAL_STRAINS = (0.25, 0.8)
 _MEAN_STRAIN_DIVERGENCE = 0.01
-# Below so many taxa to leave out, a kind of trial gives way to simulated ones.
+# Below so many taxa to leave out, a kind of query gives way to simulated ones.
 _ENOUGH_TAXA = 100
 # Rules of thumb for the divergence at which a relative is of another species, genus, family ...
 _DIVERGENCE_OF_RANKS = np.array([0.03, 0.10, 0.15, 0.20, 0.25, 0.30])
@@ -64,21 +73,59 @@ class SimulatedQueries(NamedTuple):
     regions: np.ndarray
 
     def batches(self, size: int) -> Iterator[SimulatedQueries]:
-        """Consecutive runs of at most `size` trials."""
+        """Consecutive runs of at most `size` queries."""
         for number, reads in enumerate(self.reads.batches(size)):
             rows = slice(number * size, (number + 1) * size)
             yield SimulatedQueries(reads, *(column[rows] for column in self[1:]))
 
 
-def share_with_strains(reference: Reference, searcher: Searcher) -> float:
+class Simulator:
+    """Draws queries from one reference, and searches with them."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self.searcher, reference = searcher, searcher.reference
+        if np.diff(reference.spacers.spans).sum(axis=(1, 2)).max() < SHORTEST_READ:
+            raise too_small()
+        self.with_strains = share_with_strains(searcher)
+        self.usual_count = int(np.clip(_QUERIES_OF_A_REFERENCE * len(reference.nodes), *_QUERIES))
+
+    def draw(self, count: int, rng: np.random.Generator) -> SimulatedQueries:
+        """Draw queries of every kind and region."""
+        return simulate_queries(self.searcher.reference, self.with_strains, count, rng)
+
+    def map_hits(
+        self,
+        function: Callable[[SimulatedQueries, Hits], Result],
+        queries: SimulatedQueries,
+        n_jobs: int,
+    ) -> list[Result]:
+        """Call the function on each batch of the queries and on its hits."""
+
+        def work(batch: SimulatedQueries) -> Result:
+            located = locate(batch.reads, 1, self.searcher.reference)
+            return function(batch, self.searcher.search(located, batch.left_out))
+
+        return list(map_threads(work, queries.batches(BATCH), n_jobs))
+
+
+def too_small() -> InputError:
+    """The error for a reference whose queries leave nothing to learn from."""
+    return InputError(
+        "The reference is too small to calibrate: it needs at least two names, and sequences "
+        f"with at least {SHORTEST_READ} unambiguous bases outside the rRNA genes."
+    )
+
+
+def share_with_strains(searcher: Searcher) -> float:
     """Of the references with others of their species, the share that has a very near one.
 
     It is scaled so that 1 means a reference as rich in strains as a culture collection.
     """
+    reference = searcher.reference
     species = _members(reference, species_rank(reference.taxonomy.rank_names))
     rows = np.flatnonzero(np.diff(species)[:, 0] > 1)
     rows = rows[:: 1 + len(rows) // _PROBES]
-    hits = searcher.search(reference.sequences.take(rows), 1, np.column_stack([rows, rows + 1]))
+    hits = searcher.search_references(rows)
     own = (species[rows, :1] <= hits.rows) & (hits.rows < species[rows, 1:])
     near = (own & (hits.distances <= _STRAIN_DISTANCE)).any(axis=1)
     return min(float(near.sum() / max(len(rows), _ENOUGH_TAXA)) / _RICH_IN_STRAINS, 1)
@@ -87,11 +134,11 @@ def share_with_strains(reference: Reference, searcher: Searcher) -> float:
 def simulate_queries(
     reference: Reference, with_strains: float, count: int, rng: np.random.Generator
 ) -> SimulatedQueries:
-    """Draw trials of every kind and region, given the reference's `share_with_strains`."""
+    """Draw queries of every kind and region, given the reference's `share_with_strains`."""
     mix = with_strains * _MIX_WITH_STRAINS + (1 - with_strains) * _MIX_WITHOUT_STRAINS
     species = species_rank(reference.taxonomy.rank_names)
     rows, left_out, novelty = _draw_rows(reference, species, mix, count, rng)
-    reads, regions = _cut_amplicons(reference.sequences.take(rows), rng)
+    reads, regions = _cut_amplicons(reference, rows, rng)
 
     strains, relatives = novelty == Novelty.SIMULATED_STRAIN, novelty == Novelty.SIMULATED_RELATIVE
     strains &= rng.random(count) > np.interp(with_strains, (0, 1), _IDENTICAL_STRAINS)
@@ -149,9 +196,14 @@ def _draw_rows(
     return rows, hidden[novelty, rows], novelty
 
 
-def _cut_amplicons(sequences: Sequences, rng: np.random.Generator) -> tuple[Sequences, np.ndarray]:
-    count = len(sequences)
-    spans = find_spacers(sequences, 1).spans
+def _cut_amplicons(
+    reference: Reference, rows: np.ndarray, rng: np.random.Generator
+) -> tuple[Sequences, np.ndarray]:
+    sequences, spans, count = (
+        reference.sequences.take(rows),
+        reference.spacers.spans[rows],
+        len(rows),
+    )
     regions = rng.integers(3, size=count) * has_both_spacers(spans)
     starts = np.where(regions == 2, spans[:, 1, 0] - _GENE_KEPT, 0)
     ends = np.where(regions == 1, spans[:, 0, 1] + _GENE_KEPT, sequences.lengths)

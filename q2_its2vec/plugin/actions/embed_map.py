@@ -35,7 +35,7 @@ def embed_map(
     chosen = reads.take(sample_rows(total, max_reads, random_state))
     lineages = classifier.classify(chosen, threshold(confidence))[TAXON]
     named = (lineages != UNASSIGNED).to_numpy()
-    maps = map_reads(chosen, classifier.reference.sequences, embedding, random_state, named)
+    maps = map_reads(chosen, classifier.searcher, embedding, random_state, named)
     map_page(maps, classifier.reference, lineages, total).write(output_dir)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import UNUSED, shown
-from q2_its2vec.core.step1_spacers.motifs import Spacers, find_spacers
+from q2_its2vec.core.step1_spacers.motifs import Spacers
 from q2_its2vec.core.step2_search.searcher import nearest_others
 from q2_its2vec.core.summaries import audit
 from q2_its2vec.core.summaries.makeup import COVERAGES, coverages, rank_table, taxon_table
@@ -30,7 +30,7 @@ def classifier_page(classifier: Classifier, n_jobs: int) -> Page:
         "What this classifier was fitted on, how often to expect right names from it, and where "
         "its reference is weak. Placeholders such as 'unidentified' do not count as names.",
     )
-    spacers = find_spacers(reference.sequences, 1)
+    spacers = reference.spacers
     taxa = taxon_table(reference)
     rank_names = reference.taxonomy.rank_names
     species = rank_names[species_rank(rank_names)]

@@ -6,6 +6,7 @@ import pandas as pd
 
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE
+from q2_its2vec.core.step4_methods.forests.model import ForestModel
 from q2_its2vec.plugin.pages.figures import BLUE, GREY, INK, Figure, label
 from q2_its2vec.plugin.pages.page import Page
 from q2_its2vec.plugin.pages.scores import series
@@ -17,7 +18,7 @@ _OUTCOMES = ("Right (%)", "Wrong (%)")
 def add_expected_accuracy(page: Page, classifier: Classifier) -> None:
     """Show what the calibration measured, or say that there was none."""
     page.section("Expected accuracy")
-    rows = getattr(classifier.model, "expected_accuracy", [])
+    rows = classifier.expected_accuracy
     if not rows:
         page.note(
             f"This {classifier.settings.method} classifier has no calibration, so there is no "
@@ -27,8 +28,8 @@ def add_expected_accuracy(page: Page, classifier: Classifier) -> None:
     table = pd.DataFrame(rows).rename(columns=str.capitalize)
     table[list(_OUTCOMES)] = 100 * table[["Right", "Wrong"]].div(table["Queries"], axis=0)
     caption = (
-        f"Right and wrong names at confidence {DEFAULT_CONFIDENCE:g}, in trials on the reference "
-        "itself; the other reads went unnamed. A simulated strain is a copy of a reference with "
+        f"Right and wrong names at confidence {DEFAULT_CONFIDENCE:g}, for queries simulated from "
+        "the reference; the others went unnamed. A simulated strain is a copy of a reference with "
         "few or no changes. For a known species, the queried reference was hidden; for a new "
         "species or genus, all its references were, so at that rank the best answer is no name. "
         "In a clustered reference such as UNITE, a species' other references are distant ones."
@@ -75,11 +76,11 @@ def _accuracy_panels(table: pd.DataFrame) -> Figure:
 def add_sub_classifiers(page: Page, classifier: Classifier) -> None:
     """Draw the tree of forests, or say why there is no tree."""
     page.section("Sub-classifiers")
-    forests = pd.DataFrame(classifier.model.sub_classifiers()).rename(columns=str.capitalize)
     method = classifier.settings.method
-    if forests.empty:
+    if not isinstance(classifier.model, ForestModel):
         page.note(f"This {method} classifier has no sub-classifiers.")
         return
+    forests = pd.DataFrame(classifier.model.sub_classifiers()).rename(columns=str.capitalize)
     if len(forests) == 1:
         page.note(
             f"This {method} classifier has no hierarchy: one forest chooses among all classes."

@@ -1,6 +1,5 @@
 """The semantic type that carries one fold of a cross-validation from its task to the summary."""
 
-from q2_its2vec.core import storage
 from q2_its2vec.core.evaluation.fold_result import FoldResult
 from q2_its2vec.plugin.compat import SemanticType
 from q2_its2vec.plugin.registry import plugin
@@ -25,9 +24,7 @@ plugin.register_artifact_class(
 
 @plugin.register_transformer
 def save_fold(result: FoldResult) -> ClassifiedFoldDirFmt:
-    directory = ClassifiedFoldDirFmt()
-    storage.save(str(directory), directory.kind, result.parts())
-    return directory
+    return ClassifiedFoldDirFmt.holding(result.parts())
 
 
 @plugin.register_transformer

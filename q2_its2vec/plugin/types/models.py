@@ -46,12 +46,21 @@ class StoredDirectory(model.DirectoryFormat):
     def load(self) -> Any:
         return self.from_stored(storage.load(str(self), self.kind))
 
+    def check(self) -> None:
+        self.load()
+
+    @classmethod
+    def holding(cls, parts: storage.Parts) -> Any:
+        directory = cls()
+        storage.save(str(directory), cls.kind, parts)
+        return directory
+
     def validate(self, level: str = "max") -> None:
         # Ahead of the framework's own check, whose complaint about a newer format would mislead.
         try:
             storage.read_manifest(str(self), self.kind)
             if level == "max":
-                self.load()
+                self.check()
         except InputError as error:
             raise ValidationError(str(error)) from error
         super().validate(level)
@@ -70,6 +79,9 @@ class HFTClassifierDirFmt(StoredDirectory):
     kind = CLASSIFIER_KIND
     from_stored = Classifier.from_stored
 
+    def check(self) -> None:
+        Classifier.check(storage.load(str(self), self.kind))
+
 
 plugin.register_semantic_types(KmerEmbedding, HFTClassifier)
 plugin.register_formats(ModelJSONFormat, ModelArrayFormat, KmerEmbeddingDirFmt, HFTClassifierDirFmt)
@@ -83,9 +95,7 @@ plugin.register_artifact_class(
 
 @plugin.register_transformer
 def save_embedding(embedding: Embedding) -> KmerEmbeddingDirFmt:
-    directory = KmerEmbeddingDirFmt()
-    storage.save(str(directory), directory.kind, embedding.parts())
-    return directory
+    return KmerEmbeddingDirFmt.holding(embedding.parts())
 
 
 @plugin.register_transformer
@@ -95,9 +105,7 @@ def load_embedding(directory: KmerEmbeddingDirFmt) -> Embedding:
 
 @plugin.register_transformer
 def save_classifier(classifier: Classifier) -> HFTClassifierDirFmt:
-    directory = HFTClassifierDirFmt()
-    classifier.save(str(directory))
-    return directory
+    return HFTClassifierDirFmt.holding(classifier.parts())
 
 
 @plugin.register_transformer

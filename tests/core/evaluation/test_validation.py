@@ -79,7 +79,8 @@ def test_scores_are_each_folds_share_of_right_lineages(results):
 
 def test_species_left_out_can_only_be_over_classified(simulated):
     experiment = Experiment.build(*simulated, Design(folds=2, leave_out="species"))
-    for confidence, least, most in [(None, 1, 1), (0.95, 0, 0.3)]:
+    # The gate leaves a read without any relative unassigned.
+    for confidence, least, most in [(None, 0.95, 1), (0.95, 0, 0.3)]:
         _, scores = Validation.collect(run_folds(experiment, confidence=confidence)).score()
         by_rank = scores.groupby("Rank")[["Accuracy", "Over-classification"]].mean()
         assert by_rank.loc["species", "Accuracy"] == 0

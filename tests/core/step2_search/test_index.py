@@ -34,9 +34,9 @@ def twin_sample(string, spans, k):
 def rank(index, kmers, left_out=(0, 0)):
     totals = np.zeros(len(index.classes), np.int32)
     rows, shares = np.empty(CANDIDATES, np.int32), np.empty(CANDIDATES, np.float32)
-    familiarity = rank_candidates(index, kmers, np.array(left_out), totals, rows, shares)
+    abundance = rank_candidates(index, kmers, np.array(left_out), totals, rows, shares)
     assert not totals.any()
-    return rows, shares, familiarity
+    return rows, shares, abundance
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,9 @@ import pytest
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
+from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
-from q2_its2vec.core.step2_search import searcher as neighbours
+from q2_its2vec.core.step2_search import searcher as searching
 from q2_its2vec.core.step2_search.hits import FAR
 from q2_its2vec.core.step2_search.searcher import Searcher, nearest_others
 
@@ -17,11 +18,11 @@ def reference(simulated):
 
 
 def search(reference, reads):
-    return Searcher(reference).search(reads, 0, np.zeros((len(reads), 2), np.int64))
+    return Searcher(reference).search(locate(reads, 0, reference))
 
 
-def spacer(sequences, side):
-    return sequences.cut(*find_spacers(sequences).spans[:, side].T)
+def spacer(sequences, which):
+    return sequences.cut(*find_spacers(sequences).spans[:, which].T)
 
 
 def test_both_spacers_add_up_and_an_edit_in_5_8s_that_all_share_is_none(reference):
@@ -33,19 +34,19 @@ def test_both_spacers_add_up_and_an_edit_in_5_8s_that_all_share_is_none(referenc
     hits = search(reference, Sequences.from_strings(["".join(letters)]))
     (lane,) = np.flatnonzero(hits.rows[0] == 0)
     bases = len(read) - (start - end)
-    assert (hits.edits[0, lane], hits.overlaps[0, lane], hits.sides[0, lane]) == (3, bases, 3)
+    assert (hits.edits[0, lane], hits.overlaps[0, lane], hits.spacers[0, lane]) == (3, bases, 3)
     assert hits.distances[0, lane] == pytest.approx(3 / bases, abs=1e-3)
 
 
-@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("which", [0, 1])
 @pytest.mark.parametrize("strand", [1, -1])
-def test_a_bare_spacer_finds_its_strand_its_side_and_its_source(reference, side, strand):
-    forward = spacer(reference.sequences, side)
+def test_a_bare_spacer_finds_its_strand_its_place_and_its_source(reference, which, strand):
+    forward = spacer(reference.sequences, which)
     hits = search(reference, forward.flipped(strand < 0))
-    assert not hits.located.any()
+    assert not hits.has_motif.any()
     assert set(hits.strands) == {strand}
     assert np.array_equal(hits.codes, forward.codes)
-    assert set(hits.nearest(hits.sides)) == {1 << side}
+    assert set(hits.nearest(hits.spacers)) == {1 << which}
     assert not hits.nearest(hits.edits).any()
 
 
@@ -61,7 +62,7 @@ def test_the_nearest_found_is_as_near_as_any_by_edlib(reference):
 def test_only_distant_reads_are_aligned_locally(reference):
     sources = reference.sequences.take([0, 0])
     hits = search(reference, mutate(spacer(sources, 0), [0.02, 0.3], np.random.default_rng(0)))
-    assert hits.distant.tolist() == hits.scores.any(axis=1).tolist() == [False, True]
+    assert hits.distant.tolist() == hits.local_scores.any(axis=1).tolist() == [False, True]
 
 
 def test_a_stray_kingdom_counts_only_nearby(simulated, relatives):
@@ -80,7 +81,7 @@ def test_a_reference_s_neighbours_are_others_best_first_in_any_batch(reference, 
     assert not np.any(rows == np.arange(len(rows))[:, None])
     assert np.all(np.diff(identities, axis=1) <= 0)
     assert np.mean(reference.nodes[rows[:, 0]] == reference.nodes) > 0.95
-    monkeypatch.setattr(neighbours, "BATCH", 7)
+    monkeypatch.setattr(searching, "BATCH", 7)
     np.testing.assert_equal(nearest_others(reference, n_jobs=2), (rows, identities))
 
 

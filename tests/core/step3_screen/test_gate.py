@@ -6,20 +6,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from q2_its2vec.core.sequences.mutation import mutate
+from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
-from q2_its2vec.core.step3_screen.gate import RELATED, Gate, shuffled_spacers
-
-
-def test_it_is_a_balanced_logistic_model_that_lets_near_reads_pass():
-    rng = np.random.default_rng(0)
-    labels = np.arange(500) < 100
-    evidence = (rng.normal(size=(500, 3)) + labels[:, None]) * [100, 1, 0.01] + 7
-    gate = Gate.fit(evidence[labels], evidence[~labels])
-    oracle = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
-    probabilities = gate.probabilities(np.arange(1000) % 2 == 0, evidence)
-    expected = oracle.fit(evidence, labels).predict_proba(evidence)[:, 1]
-    np.testing.assert_allclose(probabilities[::2], expected, atol=1e-3)
-    assert np.all(probabilities[1::2] == 1)
+from q2_its2vec.core.step3_screen.gate import RELATED, gate_features
+from q2_its2vec.core.training.gate import logistic_gate, shuffled_spacers
 
 
 def test_decoys_have_the_bases_of_the_spacers_and_nothing_else(reference):
@@ -32,13 +22,27 @@ def test_decoys_have_the_bases_of_the_spacers_and_nothing_else(reference):
         assert decoy != spacers
 
 
-def test_fresh_distant_relatives_pass_and_fresh_decoys_do_not(reference, examiner):
-    def draw(seed):
-        rng = np.random.default_rng(seed)
-        reads = mutate(reference.sequences, 0.3, rng), shuffled_spacers(reference.sequences, rng)
-        return [examiner.examine(each, 0) for each in reads]
+def draw(searcher, seed):
+    """The hits of near reads, distant relatives and decoys."""
+    rng, sequences = np.random.default_rng(seed), searcher.reference.sequences
+    reads = sequences, mutate(sequences, 0.3, rng), shuffled_spacers(sequences, rng)
+    return [searcher.search(locate(each, 0, searcher.reference)) for each in reads]
 
-    gate = Gate.fit(*(findings.kinship for findings in draw(0)))
-    relatives, decoys = (gate.probabilities(each.hits.distant, each.kinship) for each in draw(1))
+
+def test_it_is_a_balanced_logistic_model_that_lets_near_reads_pass(searcher):
+    near, relatives, decoys = draw(searcher, 0)
+    tables = gate_features(relatives), gate_features(decoys)
+    gate, labels = logistic_gate(*tables), np.repeat([True, False], list(map(len, tables)))
+    oracle = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
+    expected = oracle.fit(np.vstack(tables), labels).predict_proba(tables[0])[:, 1]
+    np.testing.assert_allclose(
+        gate.probabilities(relatives)[relatives.distant], expected, atol=1e-3
+    )
+    assert np.all(gate.probabilities(near) == 1)
+
+
+def test_fresh_distant_relatives_pass_and_fresh_decoys_do_not(searcher):
+    gate = logistic_gate(*map(gate_features, draw(searcher, 0)[1:]))
+    relatives, decoys = map(gate.probabilities, draw(searcher, 1)[1:])
     assert np.mean(relatives >= RELATED) > 0.9
     assert np.mean(decoys >= RELATED) < 0.02

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step5_naming.assessment import Assessment, Reason
+from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.table import Namer, tsv_lines
 from q2_its2vec.core.taxonomy.tree import Taxonomy
 
@@ -20,33 +20,47 @@ NAMER = Namer(Reference(Sequences.from_strings("ACGT", "xyzw"), NODES, TAXONOMY)
 NODE_OF = {TAXONOMY.lineage(node): node for node in range(len(TAXONOMY))}
 
 
-def row(path, confidences, threshold, reason=Reason.LOW_CONFIDENCE, **evidence):
-    assessment = Assessment.unassigned(1, 3)
-    values = {"nodes": NODE_OF[path], "confidences": confidences, "reasons": reason, **evidence}
-    for name, value in values.items():
-        getattr(assessment, name)[0] = value
+NEAR = {
+    "tied": False,
+    "too_short": False,
+    "has_spacer": True,
+    "strands": 1,
+    "nearest": 0,
+    "identities": 1.0,
+}
+TIE, FAR, NOT_ITS, SHORT = (
+    {"tied": True},
+    {"identities": 0.9},
+    {"has_spacer": False},
+    {"too_short": True},
+)
+
+
+def row(path, confidences, threshold, **evidence):
+    values = {"nodes": NODE_OF[path], "confidences": np.zeros(3) + confidences, **NEAR, **evidence}
+    assessment = Assessment(**{name: np.array([value]) for name, value in values.items()})
     return {name: cells[0] for name, cells in NAMER.columns(assessment, threshold, True).items()}
 
 
 @pytest.mark.parametrize(
     "path, confidences, threshold, reason, expected",
     [
-        (WHOLE, [1, 0.9, 0.8], 0.7, Reason.TIE, (WHOLE, "0.8", "fully named")),
-        (WHOLE, [1, 0.9, 0.7], 0.7, Reason.TIE, (WHOLE, "0.7", "fully named")),
-        (WHOLE, [1, 0.9, 0.5], 0.7, Reason.TIE, ("k__A;p__B", "0.9", "tie")),
-        (WHOLE, [0.6, 0.5, 0.4], 0.7, 0, ("Unassigned", "0.0", "low confidence")),
-        (WHOLE, [0.6, 0.5, 0], 0, 0, (WHOLE, "0.0", "fully named")),
-        (WHOLE, [0.6, 0.5, 0.4], None, 0, (WHOLE, "-1", "fully named")),
-        ("k__A;p__B", [1, 1, 0], 0, Reason.TIE, ("k__A;p__B", "1.0", "tie")),
-        (GAP, [1, 0.8, 0.8], 0.7, 0, (GAP, "0.8", "fully named")),
-        (GAP, [1, 0.6, 0.6], 0.7, 4, ("k__A", "1.0", "no close reference")),
-        ("k__A;p__E", [1, 1, 0], 0.7, 0, ("k__A;p__E", "1.0", "no lower name in reference")),
-        ("Unassigned", 0, 0, Reason.NOT_ITS, ("Unassigned", "0.0", "not ITS")),
-        ("Unassigned", 0, None, Reason.TOO_SHORT, ("Unassigned", "-1", "too short")),
+        (WHOLE, [1, 0.9, 0.8], 0.7, TIE, (WHOLE, "0.8", "fully named")),
+        (WHOLE, [1, 0.9, 0.7], 0.7, TIE, (WHOLE, "0.7", "fully named")),
+        (WHOLE, [1, 0.9, 0.5], 0.7, TIE, ("k__A;p__B", "0.9", "tie")),
+        (WHOLE, [0.6, 0.5, 0.4], 0.7, {}, ("Unassigned", "0.0", "low confidence")),
+        (WHOLE, [0.6, 0.5, 0], 0, {}, (WHOLE, "0.0", "fully named")),
+        (WHOLE, [0.6, 0.5, 0.4], None, {}, (WHOLE, "-1", "fully named")),
+        ("k__A;p__B", [1, 1, 0], 0, TIE, ("k__A;p__B", "1.0", "tie")),
+        (GAP, [1, 0.8, 0.8], 0.7, {}, (GAP, "0.8", "fully named")),
+        (GAP, [1, 0.6, 0.6], 0.7, FAR, ("k__A", "1.0", "no close reference")),
+        ("k__A;p__E", [1, 1, 0], 0.7, {}, ("k__A;p__E", "1.0", "no lower name in reference")),
+        ("Unassigned", 0, 0, NOT_ITS, ("Unassigned", "0.0", "not ITS")),
+        ("Unassigned", 0, None, SHORT, ("Unassigned", "-1", "too short")),
     ],
 )
 def test_where_a_lineage_is_cut_and_why(path, confidences, threshold, reason, expected):
-    named = row(path, confidences, threshold, reason)
+    named = row(path, confidences, threshold, **reason)
     assert (named["Taxon"], named["Confidence"], named["Stop reason"]) == expected
 
 
@@ -69,8 +83,8 @@ def test_the_evidence_of_a_named_read():
 
 
 def test_pandas_finds_no_blank_cell_for_a_read_without_evidence():
-    columns = NAMER.columns(Assessment.unassigned(1, 3), 0.7, True)
-    lines = tsv_lines([[name, *cells] for name, cells in columns.items()])
+    cells = row("Unassigned", 0, 0.7, nearest=-1, identities=0.0, strands=0)
+    lines = tsv_lines([[name, cell] for name, cell in cells.items()])
     assert pd.read_csv(io.BytesIO(lines), sep="\t").notna().all(axis=None)
 
 

@@ -4,10 +4,12 @@ from scipy.spatial.distance import cdist, squareform
 
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.limits import MAX_DISTANCE_MATRIX_SIZE
+from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.simulation import simulate_reads
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.summaries.makeup import readable_name
 from q2_its2vec.core.summaries.read_map import map_reads
 from q2_its2vec.core.summaries.vectors import principal_axes, sequence_vectors, vector_distances
@@ -76,6 +78,13 @@ def test_a_distance_matrix_past_the_limit_is_refused():
         vector_distances(np.ones((MAX_DISTANCE_MATRIX_SIZE + 1, 1)), "euclidean")
 
 
+def searcher_of(sequences):
+    """With a class for each sequence, so that the rows keep their order."""
+    return Searcher(
+        Reference.build(sequences, [f"k__F;s__S{row:03}x" for row in range(len(sequences))])
+    )
+
+
 def test_reads_of_each_region_land_beside_their_full_length_relatives(simulated):
     drawn = [simulate_reads(*simulated, 20, region, 0.02) for region in ("full", "ITS1", "ITS2")]
     bare = trimmed(drawn[0][0], 1).flipped(np.arange(20) % 2)
@@ -83,7 +92,7 @@ def test_reads_of_each_region_land_beside_their_full_length_relatives(simulated)
     reads = Sequences.concatenate([*(batch for batch, _ in drawn), bare, junk])
     truth = [lineage for _, lineages in [*drawn, drawn[0]] for lineage in lineages]
 
-    maps = map_reads(reads, simulated[0], None, seed=0)
+    maps = map_reads(reads, searcher_of(simulated[0]), None, seed=0)
     assert {region_map.region: region_map.reads.tolist() for region_map in maps} == {
         "Full ITS": list(range(20)),
         "ITS1": list(range(20, 40)),
@@ -95,11 +104,13 @@ def test_reads_of_each_region_land_beside_their_full_length_relatives(simulated)
 
 def test_trimmed_references_give_one_map_and_a_seed_repeats_it(simulated, embedding):
     reads, truth = simulate_reads(*simulated, region="full")
-    (first,), (second,) = (map_reads(reads, trimmed(simulated[0], 1), embedding, 1) for _ in "12")
+    (first,), (second,) = (
+        map_reads(reads, searcher_of(trimmed(simulated[0], 1)), embedding, 1) for _ in "12"
+    )
     assert share_beside_own_genus(first, truth, simulated[1]) >= 0.9
     np.testing.assert_array_equal(first.read_points, second.read_points)
 
 
 def test_too_few_references_are_refused(simulated, embedding):
     with pytest.raises(InputError, match="at least 5 different"):
-        map_reads(simulated[0], simulated[0].take([0, 0, 0]), embedding, 0)
+        map_reads(simulated[0], searcher_of(simulated[0].take([0, 0, 0])), embedding, 0)

@@ -3,9 +3,10 @@ import pytest
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.mutation import mutate
+from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
 from q2_its2vec.core.step2_search.searcher import Searcher
-from q2_its2vec.core.step5_naming.assessment import Assessment
+from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.training.expected_accuracy import count_outcomes
 from q2_its2vec.core.training.queries import (
     NEW,
@@ -19,40 +20,40 @@ GENUS, SPECIES = 5, 6
 
 
 @pytest.fixture(scope="module")
-def trials(reference):
+def queries(reference):
     return simulate_queries(reference, 0.5, 1500, np.random.default_rng(0))
 
 
-def of_kind(reference, trials, novelty):
-    """Each such trial's source row, hidden rows and truth."""
+def of_kind(reference, queries, novelty):
+    """Each such query's source row, hidden rows and truth."""
     rows = {name: row for row, name in enumerate(reference.sequences.ids)}
-    chosen = np.flatnonzero(trials.novelty == novelty)
+    chosen = np.flatnonzero(queries.novelty == novelty)
     assert len(chosen) > 5
     return [
-        (rows[trials.reads.ids[n]], range(*trials.left_out[n]), trials.truth[n]) for n in chosen
+        (rows[queries.reads.ids[n]], range(*queries.left_out[n]), queries.truth[n]) for n in chosen
     ]
 
 
 @pytest.mark.parametrize(
     ("novelty", "rank"), [(Novelty.NEW_SPECIES, SPECIES), (Novelty.NEW_GENUS, GENUS)]
 )
-def test_a_new_taxon_has_all_its_members_hidden_and_no_others(reference, trials, novelty, rank):
+def test_a_new_taxon_has_all_its_members_hidden_and_no_others(reference, queries, novelty, rank):
     lineages = reference.taxonomy.ancestors[reference.nodes]
-    for row, hidden, truth in of_kind(reference, trials, novelty):
+    for row, hidden, truth in of_kind(reference, queries, novelty):
         assert list(hidden) == np.flatnonzero(lineages[:, rank] == lineages[row, rank]).tolist()
         assert np.array_equal(truth, lineages[row])
 
 
-def test_a_known_species_hides_only_the_source_and_keeps_another_strain(reference, trials):
-    for row, hidden, truth in of_kind(reference, trials, Novelty.KNOWN_SPECIES):
+def test_a_known_species_hides_only_the_source_and_keeps_another_strain(reference, queries):
+    for row, hidden, truth in of_kind(reference, queries, Novelty.KNOWN_SPECIES):
         assert list(hidden) == [row]
         assert np.sum(reference.nodes == truth[SPECIES]) > 1
 
 
-def test_simulated_reads_hide_nothing_and_only_relatives_are_new(reference, trials):
-    for row, hidden, truth in of_kind(reference, trials, Novelty.SIMULATED_STRAIN):
+def test_simulated_reads_hide_nothing_and_only_relatives_are_new(reference, queries):
+    for row, hidden, truth in of_kind(reference, queries, Novelty.SIMULATED_STRAIN):
         assert (len(hidden), truth[SPECIES]) == (0, reference.nodes[row])
-    relatives = of_kind(reference, trials, Novelty.SIMULATED_RELATIVE)
+    relatives = of_kind(reference, queries, Novelty.SIMULATED_RELATIVE)
     is_new = np.array([truth == NEW for _, _, truth in relatives])
     assert not any(hidden for _, hidden, _ in relatives)
     assert np.array_equal(is_new, np.sort(is_new, axis=1))
@@ -60,10 +61,10 @@ def test_simulated_reads_hide_nothing_and_only_relatives_are_new(reference, tria
     assert is_new[:, SPECIES].mean() > is_new[:, GENUS].mean() > 0
 
 
-def test_real_trials_are_stretches_of_their_source_in_the_stated_region(reference, trials):
+def test_real_queries_are_stretches_of_their_source_in_the_stated_region(reference, queries):
     sources = dict(zip(reference.sequences.ids, reference.sequences.strings(), strict=True))
-    real = np.flatnonzero(np.diff(trials.left_out)[:, 0])
-    reads, regions = trials.reads.take(real), [REGIONS[each] for each in trials.regions[real]]
+    real = np.flatnonzero(np.diff(queries.left_out)[:, 0])
+    reads, regions = queries.reads.take(real), [REGIONS[each] for each in queries.regions[real]]
     spacers = (np.diff(find_spacers(reads).spans)[:, :, 0] > 0).tolist()
     expected = {"whole": [True, True], "ITS1": [True, False], "ITS2": [False, True]}
     assert set(regions) == set(REGIONS)
@@ -73,17 +74,17 @@ def test_real_trials_are_stretches_of_their_source_in_the_stated_region(referenc
         assert region == "partial" or has == expected[region]
 
 
-def test_no_hidden_reference_is_found(examiner, trials):
-    for batch in trials.batches(400):
-        rows = examiner.examine(batch.reads, 0, batch.left_out).hits.rows
+def test_no_hidden_reference_is_found(searcher, queries):
+    for batch in queries.batches(400):
+        rows = searcher.search(locate(batch.reads, 0, searcher.reference), batch.left_out).rows
         assert not np.any((batch.left_out[:, :1] <= rows) & (rows < batch.left_out[:, 1:]))
 
 
-def test_the_report_counts_only_confident_names(reference, trials):
-    answers = Assessment.unassigned(*trials.truth.shape)
+def test_the_report_counts_only_confident_names(reference, queries):
+    answers = Paths.blank(*queries.truth.shape)
     answers.nodes[:], answers.confidences[:] = reference.nodes[0], [1] * SPECIES + [0.1]
-    rows = count_outcomes(reference.taxonomy, trials, answers)
-    shown = trials.truth[trials.novelty != Novelty.SIMULATED_RELATIVE]
+    rows = count_outcomes(reference.taxonomy, queries, answers)
+    shown = queries.truth[queries.novelty != Novelty.SIMULATED_RELATIVE]
     right = np.sum(shown[:, GENUS] == reference.taxonomy.parents[reference.nodes[0]])
 
     def totals(rank):
@@ -100,4 +101,4 @@ def test_only_near_members_of_a_species_count_as_strains(simulated, copies, dive
     rows = np.repeat(np.arange(0, len(lineages), 3), copies)
     members = mutate(sequences.take(rows), divergence, np.random.default_rng(0))
     reference = Reference.build(members, [lineages[row] for row in rows])
-    assert share_with_strains(reference, Searcher(reference)) == share
+    assert share_with_strains(Searcher(reference)) == share

@@ -167,7 +167,7 @@ def test_an_embedding_is_saved_and_used(reference, tmp_path):
     (fitted,) = ACTIONS["fit_classifier"](*reference, embedding)
     fitted = fitted.view(Classifier)
     assert (fitted.settings.k, fitted.settings.dimensions) == ((5, 6), 8)
-    used, given = fitted.model.examiner.centroids.embedding, embedding.view(Embedding)
+    used, given = fitted.model.extractor.centroids.embedding, embedding.view(Embedding)
     assert np.array_equal(used.transform(READS), given.transform(READS))
     with pytest.raises(InputError, match="does not suit"):
         ACTIONS["fit_classifier"](*reference, embedding, method="hftc")

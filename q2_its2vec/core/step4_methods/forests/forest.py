@@ -2,35 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel, map_threads
+from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.storage import Parts, Stored, require
-from q2_its2vec.core.training.trees import grow_tree, impurity_terms
-
-
-class Growth(NamedTuple):
-    """How forests are grown; `max_features` is a count, "sqrt" or "log2", as in scikit-learn."""
-
-    trees: int
-    max_features: int | str
-    seed: int
-    criterion: Literal["gini", "entropy"] = "gini"
-
-    def features_a_split(self, width: int) -> int:
-        """How many of a vector's features each split tries."""
-        if isinstance(self.max_features, str):
-            return max(1, int({"sqrt": math.sqrt, "log2": math.log2}[self.max_features](width)))
-        return min(self.max_features, width)
 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Tree ``t`` is ``splits[bounds[t]:bounds[t + 1]]``, laid out as `growing` describes."""
+    """Tree ``t`` is ``splits[bounds[t]:bounds[t + 1]]``, laid out as `training.trees` describes."""
 
     splits: np.ndarray
     bounds: np.ndarray
@@ -39,35 +21,6 @@ class Forest:
         # numba compiles read-only arrays, which stored ones are, apart from writable ones.
         self.splits.flags.writeable = False
         self.bounds.flags.writeable = False
-
-    @classmethod
-    def fit(cls, levels: np.ndarray, labels: np.ndarray, growth: Growth, n_jobs: int = 1) -> Forest:
-        """Grow each tree in full on a bootstrap sample; no samples give a forest of no trees.
-
-        Parameters
-        ----------
-        levels
-            A uint8 row a sample, such as `Quantizer.levels` makes of real vectors.
-        labels
-            A small whole number a sample, from 0.
-        growth
-            A tree depends on the seed and on its own number alone, never on `n_jobs`.
-        """
-        levels, labels = np.ascontiguousarray(levels), labels.astype(np.int32)
-        size, width = levels.shape
-        gini = growth.criterion == "gini"
-        terms, max_features = impurity_terms(size, gini), growth.features_a_split(width)
-
-        def grow(tree: int) -> np.ndarray:
-            random = np.random.RandomState([growth.seed, tree])
-            weights = np.bincount(random.randint(size, size=size), minlength=size).astype(np.int32)
-            return grow_tree(
-                levels, labels, weights, terms, gini, max_features, random.randint(2**31)
-            )
-
-        trees = list(map_threads(grow, range(growth.trees if size else 0), n_jobs))
-        bounds = np.cumsum([0, *map(len, trees)], dtype=np.int64)
-        return cls(np.concatenate([np.empty((0, 3), np.int32), *trees]), bounds)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.step4_methods.forests.forest import Forest, Growth
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.step4_methods.forests.forest import Forest
 from q2_its2vec.core.step4_methods.forests.plan import Step
 from q2_its2vec.core.step4_methods.forests.votes import Ballots, descend, tally
 from q2_its2vec.core.storage import Parts, Stored, prefixed
 from q2_its2vec.core.taxonomy.tree import Taxonomy
-
-logger = logging.getLogger(__name__)
 
 # A branch is tried if it has more than this part of the leading branch's votes.
 _RUNNER_UP = 0.2
@@ -50,30 +48,6 @@ class Hierarchy:
     taxonomy: Taxonomy
     plan: Step
     forests: dict[Step, list[Forest]]
-
-    @classmethod
-    def fit(
-        cls,
-        taxonomy: Taxonomy,
-        plan: Step,
-        nodes: np.ndarray,
-        views: Sequence[View],
-        growth: Growth,
-        n_jobs: int = 1,
-    ) -> Hierarchy:
-        """Train each forest on the sequences whose class, given in `nodes`, is under its step."""
-        forests: dict[Step, list[Forest]] = {}
-        steps = plan.steps()
-        for number, step in enumerate(steps, 1):
-            logger.info("Growing the forests of sub-classifier %d of %d", number, len(steps))
-            labels = step.labels(nodes)
-            forests[step] = []
-            for view in views:
-                rows = np.flatnonzero((labels >= 0) & (view.weight > 0))
-                forests[step].append(
-                    Forest.fit(view.levels(step)[rows], labels[rows], growth, n_jobs)
-                )
-        return cls(taxonomy, plan, forests)
 
     def vote(
         self, views: Sequence[View], priors: np.ndarray | None = None
@@ -150,8 +124,8 @@ class Hierarchy:
         return replace(self, forests=shorter)
 
     def parts(self) -> Parts:
-        """What is stored; the plan follows from the reference."""
-        parts: Parts = {}
+        """What is stored."""
+        parts = prefixed("plan", self.plan.parts())
         for number, step in enumerate(self.plan.steps()):
             for view, forest in enumerate(self.forests[step]):
                 parts |= prefixed(f"step{number}.view{view}", forest.parts())
@@ -159,9 +133,10 @@ class Hierarchy:
 
     @classmethod
     def from_stored(
-        cls, stored: Stored, taxonomy: Taxonomy, plan: Step, views: int, widths: tuple[int, int]
+        cls, stored: Stored, reference: Reference, views: int, widths: tuple[int, int]
     ) -> Hierarchy:
         """Open stored forests; `widths` are those of a view's `higher` and `species` vectors."""
+        plan = Step.from_stored(stored.within("plan"), reference)
         forests = {
             step: [
                 Forest.from_stored(
@@ -173,7 +148,7 @@ class Hierarchy:
             ]
             for number, step in enumerate(plan.steps())
         }
-        return cls(taxonomy, plan, forests)
+        return cls(reference.taxonomy, plan, forests)
 
     def _ballots(self, step: Step, views: Sequence[View], rows: np.ndarray) -> Ballots:
         forests = self.forests[step]

@@ -1,4 +1,4 @@
-"""Which forests a reference gets, after the rule of the HFTC paper."""
+"""The arrangement of a classifier's forests: a tree of sub-classifiers."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.storage import Parts, Stored, require
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
-
-_PAPER_SHARE = 1_000 / 25_163
-# Scaled all the way down, the threshold would give every pair of species a forest.
-_LEAST_THRESHOLD = 10
 
 
 @dataclass(eq=False)
@@ -53,33 +51,32 @@ class Step:
         """Itself and every step below it, each before its branches."""
         return [self, *(step for branch in self.branches for step in branch.steps())]
 
+    def parts(self) -> Parts:
+        """What is stored: a row a step, in the order of `steps`, and each class's last step."""
+        steps = self.steps()
+        rows = [(step.taxon, step.pooled, len(step.branches)) for step in steps]
+        last_steps = np.zeros(len(self.classes), np.int32)
+        for number, step in enumerate(steps):
+            last_steps[np.searchsorted(self.classes, step.classes)] = number
+        return {"steps": np.array(rows, np.int32), "last_steps": last_steps}
 
-def flat_plan(taxonomy: Taxonomy, nodes: np.ndarray) -> Step:
-    """One forest for all the classes that `nodes` holds."""
-    return _step(taxonomy, np.unique(nodes[nodes != ROOT]))
-
-
-def hierarchical_plan(taxonomy: Taxonomy, nodes: np.ndarray, min_classes: int | None) -> Step:
-    """Give a forest to each taxon above genus with `min_classes`; None scales the paper's 1,000."""
-    top = flat_plan(taxonomy, nodes)
-    if min_classes is None:
-        min_classes = max(_LEAST_THRESHOLD, round(len(top.classes) * _PAPER_SHARE))
-    names = taxonomy.rank_names
-    genus = names.index("genus") if "genus" in names else len(names) - 1
-    pending = [top]
-    while pending:
-        step = pending.pop()
-        children = np.flatnonzero((taxonomy.parents == step.taxon) & (taxonomy.ranks < genus))
-        children = children[children != ROOT]
-        spans = np.searchsorted(step.classes, [children, taxonomy.ends[children]]).T
-        large = [step.classes[first:last] for first, last in spans if last - first >= min_classes]
-        if large:
-            step.branches = [_step(taxonomy, classes) for classes in large]
-            pending += step.branches
-            rest = np.setdiff1d(step.classes, np.concatenate(large))
-            if len(rest):
-                step.branches.append(Step(step.taxon, rest, pooled=True))
-    return top
+    @classmethod
+    def from_stored(cls, stored: Stored, reference: Reference) -> Step:
+        """Open a stored plan, checking that it is a tree that divides the reference's classes."""
+        classes, ends = np.unique(reference.nodes[reference.nodes != ROOT]), reference.taxonomy.ends
+        rows = stored.array("steps", np.int32, (None, 3)).tolist()
+        last_steps = stored.array("last_steps", np.int32, (len(classes),))
+        below: list[Step] = []
+        for number, (taxon, pooled, count) in reversed(list(enumerate(rows))):
+            require(0 <= count <= len(below) and 0 <= taxon < len(ends), "the hierarchy")
+            branches = [below.pop() for _ in range(count)]
+            own = [each.classes for each in branches] or [classes[last_steps == number]]
+            step = cls(taxon, np.sort(np.concatenate(own)), bool(pooled), branches)
+            within = (taxon <= step.classes) & (step.classes < ends[taxon])
+            require(len(within) and within.all(), "the hierarchy")
+            below.append(step)
+        require(len(below) == 1 and np.array_equal(below[0].classes, classes), "the hierarchy")
+        return below[0]
 
 
 def describe(plan: Step, taxonomy: Taxonomy, nodes: np.ndarray) -> list[dict[str, Any]]:
@@ -113,8 +110,3 @@ def describe(plan: Step, taxonomy: Taxonomy, nodes: np.ndarray) -> list[dict[str
         }
         for step in steps
     ]
-
-
-def _step(taxonomy: Taxonomy, classes: np.ndarray) -> Step:
-    """A step at the classes' lowest common ancestor, since there is nothing to choose above it."""
-    return Step(taxonomy.common_ancestor(int(classes[0]), int(classes[-1])), classes)

@@ -7,34 +7,23 @@ is what places a read that has no close relative.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel, map_threads
+from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step2_search.alignment import Targets
 from q2_its2vec.core.step2_search.hits import Hits
-from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals
+from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 from q2_its2vec.core.vectors.embedding import Embedding
 
-COLUMNS = 5
-LIKENESS = slice(1, 3)
 # Nearer than this, alignment alone settles the ranks above species.
 CLOSE = 0.02
-_MOST_AXES = 256
-# More axes than a sample can support would fit the references, and mislead the trials.
-_SPACERS_OF_AN_AXIS = 10
-_SAMPLE = 20_000
 _BATCH = 2000
 # Vectors have this length and whole components, so that their sums are exact on every processor.
 _UNIT = 512
-
-
-def reference_spacers(targets: Targets, rows: np.ndarray, side: int) -> Sequences:
-    """One spacer of each of these references."""
-    return Sequences.from_spans(targets.codes, *targets.windows[rows, side].T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,50 +38,29 @@ class Centroids:
     slots: np.ndarray
     sums: np.ndarray
 
-    @classmethod
-    def fit(
-        cls, embedding: Embedding, census: Census, targets: Targets, species: int, n_jobs: int
-    ) -> Centroids:
-        """Whiten the references' vectors and add them up at the ranks above `species`."""
-        from threadpoolctl import threadpool_limits
-
-        rows = np.arange(len(census.nodes))
-        sample = rows[:: 1 + len(rows) // _SAMPLE]
-        axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, _MOST_AXES)))
-        with threadpool_limits(1):
-            spacers = (reference_spacers(targets, sample, side) for side in range(2))
-            whitening = np.stack([_whitening(embedding.transform(each), axes) for each in spacers])
-        whitening.flags.writeable = False
-        slots = _slots(census, species)
-        sums = np.zeros((slots.max() + 1, 2, axes), np.int32)
-        centroids = cls(embedding, whitening, slots, sums)
-        blocks = np.array_split(rows, 1 + len(rows) // _BATCH)
-        vectors = map_threads(partial(centroids._of_references, targets), blocks, n_jobs)
-        for block, vector in zip(blocks, vectors, strict=True):
-            taxa = census.ancestors[census.nodes[block], :species]
-            _add_up(vector, np.where(taxa < 0, -1, slots[taxa]), sums)
-        sums.flags.writeable = False
-        return centroids
-
-    def evidence(
-        self,
-        census: Census,
-        targets: Targets,
-        hits: Hits,
-        proposals: Proposals,
-        left_out: np.ndarray,
+    def similarities(
+        self, members: Membership, targets: Targets, hits: Hits, proposals: Proposals
     ) -> np.ndarray:
-        """For each proposal, two measures of likeness and their lead over its rank's others."""
+        """For each proposal, the mean cosine with its members and the cosine with their mean.
+
+        Both are NaN for a species, and for a read that alignment alone can place.
+        """
         reads = np.flatnonzero(hits.nearest(hits.distances) >= CLOSE)
-        sides = hits.nearest(hits.sides)[reads]
-        vectors = np.zeros((len(reads), *self.sums.shape[1:]), np.int32)
-        for side in range(2):
-            has_it = sides >> side & 1 > 0
-            having = reads[has_it]
-            bounds = hits.spans[having, side * hits.located[having]].T + hits.offsets[having]
-            vectors[has_it, side] = self._vectors(Sequences.from_spans(hits.codes, *bounds), side)
-        hidden = self._hidden_sums(targets, left_out[reads])
-        return _compare(census, proposals, self.slots, self.sums, reads, vectors, left_out, hidden)
+        matched = hits.nearest(hits.spacers)[reads, None] >> np.arange(2) & 1
+        vectors = self.vectors(hits.codes, hits.windows[reads] * matched[:, :, None])
+        hidden = self._hidden_sums(targets, hits.left_out[reads])
+        return _compare(
+            members, proposals, self.slots, self.sums, reads, vectors, hits.left_out, hidden
+        )
+
+    def vectors(self, codes: np.ndarray, windows: np.ndarray) -> np.ndarray:
+        """The whitened vector of each pair of spacers; zeros for an empty one."""
+        vectors = np.zeros((len(windows), *self.sums.shape[1:]), np.int32)
+        for spacer, whitening in enumerate(self.whitening):
+            present = windows[:, spacer, 1] > windows[:, spacer, 0]
+            bases = Sequences.from_spans(codes, *windows[present, spacer].T)
+            vectors[present, spacer] = _whiten(self.embedding.transform(bases), whitening)
+        return vectors
 
     def parts(self) -> Parts:
         """What is stored."""
@@ -100,45 +68,35 @@ class Centroids:
         return prefixed("embedding", self.embedding.parts()) | arrays
 
     @classmethod
-    def from_stored(cls, stored: Stored, census: Census, species: int) -> Centroids:
+    def from_stored(cls, stored: Stored, members: Membership, species: int) -> Centroids:
         """Open stored centroids, checking their shapes."""
         embedding = Embedding.from_stored(stored.within("embedding"))
         whitening = stored.array("whitening", np.float32, (2, embedding.width + 1, None))
         require(np.isfinite(whitening).all(), "the whitening")
-        slots = _slots(census, species)
+        slots = taxon_slots(members, species)
         sums = stored.array("sums", np.int32, (slots.max() + 1, 2, whitening.shape[2]))
         return cls(embedding, whitening, slots, sums)
 
-    def _vectors(self, spacers: Sequences, side: int) -> np.ndarray:
-        return _whiten(self.embedding.transform(spacers), self.whitening[side])
-
-    def _of_references(self, targets: Targets, rows: np.ndarray) -> np.ndarray:
-        sides = [self._vectors(reference_spacers(targets, rows, side), side) for side in range(2)]
-        return np.stack(sides, axis=1)
-
     def _hidden_sums(self, targets: Targets, left_out: np.ndarray) -> np.ndarray:
-        """What each trial's hidden references add to the sums of the taxa above them."""
+        """What each simulated query's hidden references add to the sums of the taxa above them."""
         hidden = np.zeros((len(left_out), *self.sums.shape[1:]), np.int32)
         counts = np.diff(left_out)[:, 0]
         owners = np.repeat(np.arange(len(left_out)), counts)
         rows = np.arange(len(owners)) + (left_out[:, 1] - np.cumsum(counts))[owners]
         for first in range(0, len(rows), _BATCH):
             block = slice(first, first + _BATCH)
-            _add_up(self._of_references(targets, rows[block]), owners[block, None].copy(), hidden)
+            add_up(
+                self.vectors(targets.codes, targets.windows[rows[block]]),
+                owners[block, None].copy(),
+                hidden,
+            )
         return hidden
 
 
-def _slots(census: Census, species: int) -> np.ndarray:
-    higher = (census.ranks >= 0) & (census.ranks < species)
+def taxon_slots(members: Membership, species: int) -> np.ndarray:
+    """Number the taxa above species; the others get -1."""
+    higher = (members.ranks >= 0) & (members.ranks < species)
     return np.where(higher, np.cumsum(higher) - 1, -1)
-
-
-def _whitening(vectors: np.ndarray, axes: int) -> np.ndarray:
-    """A matrix onto the main axes, scaled to equal variance, with the offset as its last row."""
-    mean = vectors.mean(axis=0, dtype=np.float64)
-    variances, directions = np.linalg.eigh((vectors - mean).T @ (vectors - mean) / len(vectors))
-    matrix = directions[:, -axes:] / np.sqrt(variances[-axes:] + 1e-5 * variances[-1] + 1e-12)
-    return np.vstack([matrix, -mean @ matrix]).astype(np.float32)
 
 
 @kernel
@@ -162,17 +120,17 @@ def _whiten(vectors: np.ndarray, whitening: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _add_up(vectors: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
+def add_up(vectors: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     for row, vector in enumerate(vectors):
         for slot in slots[row]:
-            for side in range(2 if slot >= 0 else 0):
+            for spacer in range(2 if slot >= 0 else 0):
                 for axis in range(sums.shape[2]):
-                    sums[slot, side, axis] += vector[side, axis]
+                    sums[slot, spacer, axis] += vector[spacer, axis]
 
 
 @kernel
 def _compare(
-    census: Census,
+    members: Membership,
     proposals: Proposals,
     slots: np.ndarray,
     sums: np.ndarray,
@@ -181,7 +139,7 @@ def _compare(
     left_out: np.ndarray,
     hidden: np.ndarray,
 ) -> np.ndarray:
-    evidence = np.zeros((len(proposals.nodes), COLUMNS), np.float32)
+    similarities = np.full((len(proposals.nodes), 2), np.nan)
     for number, read in enumerate(reads):
         first, end = proposals.starts[read], proposals.starts[read + 1]
         while end > first and slots[proposals.nodes[end - 1]] < 0:
@@ -189,34 +147,24 @@ def _compare(
         for place in range(first, end):
             node = proposals.nodes[place]
             low, high = left_out[read]
-            holds_hidden = census.first_rows[node] <= low and high <= census.end_rows[node]
-            members = census.end_rows[node] - census.first_rows[node] - holds_hidden * (high - low)
+            holds_hidden = members.first_rows[node] <= low and high <= members.end_rows[node]
+            size = members.end_rows[node] - members.first_rows[node] - holds_hidden * (high - low)
             dot = square = own_square = np.int64(0)
-            for side in range(2):
+            for spacer in range(2):
                 vector, total, less = (
-                    vectors[number, side],
-                    sums[slots[node], side],
-                    hidden[number, side],
+                    vectors[number, spacer],
+                    sums[slots[node], spacer],
+                    hidden[number, spacer],
                 )
-                side_square = side_own = np.int64(0)
+                spacer_square = spacer_own = np.int64(0)
                 for axis in range(len(vector)):
                     value = np.int64(np.int32(total[axis] - holds_hidden * less[axis]))
                     dot += value * vector[axis]
-                    side_square += value * value
-                    side_own += vector[axis] * vector[axis]
-                square += side_square if side_own else 0
-                own_square += side_own
+                    spacer_square += value * value
+                    spacer_own += vector[axis] * vector[axis]
+                square += spacer_square if spacer_own else 0
+                own_square += spacer_own
             length, spread = max(float(own_square), 1), max(float(square), 1)
-            evidence[place, 0] = 1
-            evidence[place, 1] = dot / (length * max(members, 1))
-            evidence[place, 2] = dot / np.sqrt(length * spread)
-        for place in range(first, end):
-            rank = census.ranks[proposals.nodes[place]]
-            for column in (1, 2):
-                rival = -np.inf
-                for other in range(first, end):
-                    if other != place and census.ranks[proposals.nodes[other]] == rank:
-                        rival = max(rival, evidence[other, column])
-                rival = rival if rival > -np.inf else evidence[place, column] / 2
-                evidence[place, column + 2] = evidence[place, column] - rival
-    return evidence
+            similarities[place, 0] = dot / (length * max(size, 1))
+            similarities[place, 1] = dot / np.sqrt(length * spread)
+    return similarities

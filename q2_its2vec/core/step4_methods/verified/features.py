@@ -1,151 +1,222 @@
-"""What a read's aligned neighbours say for and against each proposed taxon, as a row of numbers."""
+"""The network's inputs: what a read's hits say for and against each proposed taxon."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import CANDIDATES
-from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals
+from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 
-COLUMNS = 31
+# A hit's wide vote halves at this lag behind the nearest: about two edits in a spacer, and more
+# for a distant read, whose distances are noisier. Its narrow vote fades three times as fast.
+_HALF_VOTE_LAG, _HALF_VOTE_LAG_PER_DISTANCE, _NARROWING = 0.01, 0.15, 3
+# About one edit in a spacer, so that margins between near-identical hits stay moderate.
+_ONE_EDIT = 0.005
+# The votes of no hit, for a finite logarithm.
+_NO_VOTES = 0.01
+# The local alignment score of a typical distant relative, so that 0 can stand for no score.
 _USUAL_SCORE = 60
 
 
-class _Camp(NamedTuple):
-    """The candidates that bear a name, or those that bear another one at its rank.
+# One proposed taxon's row. Its rivals are the hits with another name at its rank. Distances and
+# their margins are given as square roots, which spread out the small ones that matter.
+FEATURES = {
+    "distance": "of the taxon's nearest hit",
+    "second_distance": "of its second nearest",
+    "farthest_distance": "of its farthest",
+    "rival_distance": "of the nearest rival",
+    "has_no_rival": "whether no hit is a rival",
+    "margin": "the rival's distance less its own",
+    "second_margin": "the same for the second rival",
+    "relative_margin": "the margin over the sum of the two distances",
+    "lag": "its distance less that of the read's nearest hit",
+    "log_edits": "to its nearest hit",
+    "log_votes": "its hits' wide votes",
+    "log_rival_votes": "its rivals' wide votes",
+    "wide_vote_share": "its share of both",
+    "narrow_vote_share": "the same for narrow votes",
+    "kmer_share": "the greatest share of the read's rare k-mers that one of its hits has",
+    "rival_kmer_share": "the same for rivals",
+    "kmer_margin": "the difference of the two over their sum",
+    "has_score": "whether the read was aligned locally",
+    "log_score": "its best local score",
+    "score_per_base": "the same over the longest overlap",
+    "relative_score_margin": "its score less the best rival's, over their sum",
+    "score_margin": "the same over the longest overlap",
+    "has_centroid": "whether the read's vector was compared with the taxon's",
+    "mean_cosine": "of the read's vector with its members'",
+    "centroid_cosine": "of the read's vector with their mean",
+    "mean_cosine_margin": "over the best other proposal of its rank",
+    "centroid_cosine_margin": "the same for the centroid",
+    "last_hit_distance": "of the read's farthest hit",
+    "relative_overlap": "its nearest hit's overlap over the longest",
+    "has_both_spacers": "whether that hit was aligned in ITS1 and ITS2",
+    "log_overlap": "the longest overlap",
+    "coverage": "the same over the read's spacer bases",
+    "kmer_abundance": "how common the read's k-mers are in the reference",
+    "log_references": "how many references it has",
+    "log_classes": "how many classes it has",
+    "log_parent_classes": "how many its parent has",
+}
+_ROW = np.dtype([(name, np.float32) for name in FEATURES])
 
-    Each casts a wide and a narrow vote, which fade slowly and fast with its distance.
-    """
+
+class _Support(NamedTuple):
+    """The hits that bear a name, or those that bear another one at its rank."""
 
     best: int
     nearest: float
     second: float
     farthest: float
-    share: float
+    kmer_share: float
     score: float
-    wide: float
-    narrow: float
+    wide_votes: float
+    narrow_votes: float
+
+
+def feature_table(
+    members: Membership, hits: Hits, proposals: Proposals, similarities: np.ndarray
+) -> np.ndarray:
+    """A row for each proposal, and a column for each of the `FEATURES`."""
+    return (
+        _records(members, hits, proposals, similarities).view(np.float32).reshape(-1, len(FEATURES))
+    )
 
 
 @kernel
-def neighbour_evidence(
-    census: Census, hits: Hits, proposals: Proposals, left_out: np.ndarray
+def _records(
+    members: Membership, hits: Hits, proposals: Proposals, similarities: np.ndarray
 ) -> np.ndarray:
-    """A row for each proposal."""
-    evidence = np.zeros((len(proposals.nodes), COLUMNS), np.float32)
+    table = np.zeros(len(proposals.nodes), _ROW)
     votes, classes = np.empty((CANDIDATES, 2)), np.empty(CANDIDATES, np.int32)
-    ancestors, shares, scores = census.ancestors, hits.shares, hits.scores
+    ancestors, shares, scores = members.ancestors, hits.kmer_shares, hits.local_scores
     for read, distances in enumerate(hits.distances):
-        nearest, farthest, longest, length = FAR, 0.0, 1, 0
+        nearest, last, longest, length = FAR, 0.0, 1, 0
         for place, distance in enumerate(distances):
-            classes[place] = census.nodes[hits.rows[read, place]]
-            nearest, farthest = min(nearest, distance), max(farthest, distance)
+            classes[place] = members.nodes[hits.rows[read, place]]
+            nearest, last = min(nearest, distance), max(last, distance)
             longest = max(longest, hits.overlaps[read, place])
         for place, distance in enumerate(distances):
-            behind = (distance - nearest) / (0.01 + 0.15 * nearest)
-            votes[place, 0] = 1 / (1 + behind * behind)
-            votes[place, 1] = votes[place, 0] / (1 + 3 * behind) ** 2
+            lag = (distance - nearest) / (_HALF_VOTE_LAG + _HALF_VOTE_LAG_PER_DISTANCE * nearest)
+            votes[place, 0] = 1 / (1 + lag * lag)
+            votes[place, 1] = votes[place, 0] / (1 + _NARROWING * lag) ** 2
         for start, end in hits.spans[read]:
             length += end - start
 
         for proposal in range(proposals.starts[read], proposals.starts[read + 1]):
             node = proposals.nodes[proposal]
-            rank = census.ranks[node]
-            own = rivals = _Camp(0, FAR, FAR, 0.0, 0.0, 0.0, 0.0, 0.0)
+            rank = members.ranks[node]
+            own = rivals = _Support(0, FAR, FAR, 0.0, 0.0, 0.0, 0.0, 0.0)
             for place, distance in enumerate(distances):
                 taxon = ancestors[classes[place], rank]
                 if distance < FAR and taxon >= 0:
-                    ballot = (
-                        shares[read, place],
-                        scores[read, place],
-                        votes[place, 0],
-                        votes[place, 1],
-                    )
+                    hit = shares[read, place], scores[read, place], votes[place, 0], votes[place, 1]
                     if taxon == node:
-                        own = _joined(own, place, distance, ballot)
+                        own = _joined(own, place, distance, hit)
                     else:
-                        rivals = _joined(rivals, place, distance, ballot)
-            references, kinds = _size(census, node, left_out[read])
-            _, siblings = _size(census, census.parents[node], left_out[read])
-            circumstances = (
-                np.sqrt(own.nearest - nearest),
-                np.sqrt(farthest),
-                np.log(1.0 + hits.edits[read, own.best]),
-                hits.overlaps[read, own.best] / longest,
-                1.0 * (hits.sides[read, own.best] == 3),
-                np.log(1.0 * longest),
-                longest / length,
-                1.0 * hits.familiarity[read],
-                np.log(1.0 + references),
-                np.log(1.0 + kinds),
-                np.log(1.0 + siblings),
-            )
-            for column, value in enumerate(
-                _contest(own, rivals, farthest, longest) + circumstances
-            ):
-                evidence[proposal, column] = value
-    return evidence
+                        rivals = _joined(rivals, place, distance, hit)
+            # A rival that is not among the hits is taken to lie just beyond them.
+            rival, second_rival = min(rivals.nearest, last), min(rivals.second, last)
+            references, own_classes = _size(members, node, hits.left_out[read])
+            _, parent_classes = _size(members, members.parents[node], hits.left_out[read])
+            mean, mean_margin = _cosine(members, proposals, similarities, read, proposal, 0)
+            cosine, cosine_margin = _cosine(members, proposals, similarities, read, proposal, 1)
+            row = table[proposal]
+            row.distance = np.sqrt(own.nearest)
+            row.second_distance = np.sqrt(own.second)
+            row.farthest_distance = np.sqrt(own.farthest)
+            row.rival_distance = np.sqrt(rival)
+            row.has_no_rival = 1.0 * (rivals.nearest == FAR)
+            row.margin = _signed_root(rival - own.nearest)
+            row.second_margin = _signed_root(second_rival - own.nearest)
+            row.relative_margin = (rival - own.nearest) / (rival + own.nearest + _ONE_EDIT)
+            row.lag = np.sqrt(own.nearest - nearest)
+            row.log_edits = np.log(1.0 + hits.edits[read, own.best])
+            row.log_votes = np.log(_NO_VOTES + own.wide_votes)
+            row.log_rival_votes = np.log(_NO_VOTES + rivals.wide_votes)
+            row.wide_vote_share = own.wide_votes / (own.wide_votes + rivals.wide_votes)
+            row.narrow_vote_share = own.narrow_votes / (own.narrow_votes + rivals.narrow_votes)
+            row.kmer_share = np.sqrt(own.kmer_share)
+            row.rival_kmer_share = np.sqrt(rivals.kmer_share)
+            row.kmer_margin = _contrast(own.kmer_share, rivals.kmer_share)
+            row.has_score = 1.0 * (own.score > 0)
+            row.log_score = np.log(own.score / _USUAL_SCORE) if own.score else 0.0
+            row.score_per_base = own.score / longest
+            row.relative_score_margin = _contrast(own.score, rivals.score)
+            row.score_margin = _signed_root((own.score - rivals.score) / longest)
+            row.has_centroid = 1.0 - np.isnan(similarities[proposal, 0])
+            row.mean_cosine = mean
+            row.centroid_cosine = cosine
+            row.mean_cosine_margin = mean_margin
+            row.centroid_cosine_margin = cosine_margin
+            row.last_hit_distance = np.sqrt(last)
+            row.relative_overlap = hits.overlaps[read, own.best] / longest
+            row.has_both_spacers = 1.0 * (hits.spacers[read, own.best] == 3)
+            row.log_overlap = np.log(1.0 * longest)
+            row.coverage = longest / length
+            row.kmer_abundance = 1.0 * hits.kmer_abundance[read]
+            row.log_references = np.log(1.0 + references)
+            row.log_classes = np.log(1.0 + own_classes)
+            row.log_parent_classes = np.log(1.0 + parent_classes)
+    return table
 
 
 @inlined
-def _joined(camp: _Camp, place: int, distance: float, ballot: tuple[float, ...]) -> _Camp:
-    share, score, wide, narrow = ballot
-    return _Camp(
-        place if distance < camp.nearest else camp.best,
-        min(camp.nearest, distance),
-        min(camp.second, max(camp.nearest, distance)),
-        max(camp.farthest, distance),
-        max(camp.share, share),
-        max(camp.score, score),
-        camp.wide + wide,
-        camp.narrow + narrow,
+def _joined(support: _Support, place: int, distance: float, hit: tuple[float, ...]) -> _Support:
+    kmer_share, score, wide_vote, narrow_vote = hit
+    return _Support(
+        place if distance < support.nearest else support.best,
+        min(support.nearest, distance),
+        min(support.second, max(support.nearest, distance)),
+        max(support.farthest, distance),
+        max(support.kmer_share, kmer_share),
+        max(support.score, score),
+        support.wide_votes + wide_vote,
+        support.narrow_votes + narrow_vote,
     )
 
 
 @inlined
-def _contest(own: _Camp, rivals: _Camp, farthest: float, bases: int) -> tuple[float, ...]:
-    # A rival that is not among the candidates is taken to lie just beyond them.
-    rival, second_rival = min(rivals.nearest, farthest), min(rivals.second, farthest)
-    return (
-        np.sqrt(own.nearest),
-        np.sqrt(own.second),
-        np.sqrt(own.farthest),
-        np.sqrt(rival),
-        1.0 * (rivals.nearest == FAR),
-        _soft(rival - own.nearest),
-        _soft(second_rival - own.nearest),
-        (rival - own.nearest) / (rival + own.nearest + 0.005),
-        np.log(0.01 + own.wide),
-        np.log(0.01 + rivals.wide),
-        own.wide / (own.wide + rivals.wide),
-        own.narrow / (own.narrow + rivals.narrow),
-        np.sqrt(own.share),
-        np.sqrt(rivals.share),
-        (own.share - rivals.share) / (own.share + rivals.share + 1e-6),
-        1.0 * (own.score > 0),
-        np.log(own.score / _USUAL_SCORE) if own.score else 0.0,
-        own.score / bases,
-        (own.score - rivals.score) / (own.score + rivals.score + 1),
-        _soft((own.score - rivals.score) / bases),
-    )
+def _cosine(
+    members: Membership,
+    proposals: Proposals,
+    similarities: np.ndarray,
+    read: int,
+    proposal: int,
+    column: int,
+) -> tuple[float, float]:
+    """A proposal's similarity, and its margin over the best other of its rank: half, if alone."""
+    own, rank = similarities[proposal, column], members.ranks[proposals.nodes[proposal]]
+    if np.isnan(own):
+        return 0.0, 0.0
+    rival = -np.inf
+    for other in range(proposals.starts[read], proposals.starts[read + 1]):
+        if other != proposal and members.ranks[proposals.nodes[other]] == rank:
+            rival = max(rival, similarities[other, column])
+    return own, own - rival if rival > -np.inf else own / 2
 
 
 @inlined
-def _size(census: Census, node: int, left_out: np.ndarray) -> tuple[int, int]:
+def _size(members: Membership, node: int, left_out: np.ndarray) -> tuple[int, int]:
     """A taxon's references and classes, less those hidden from the search."""
-    first, end = census.first_rows[node], census.end_rows[node]
+    first, end = members.first_rows[node], members.end_rows[node]
     low, high = max(first, left_out[0]), min(end, left_out[1])
-    references, classes = end - first, census.classes_before[end] - census.classes_before[first]
+    references, classes = end - first, members.classes_before[end] - members.classes_before[first]
     if high > low:
         references -= high - low
-        whole = low == 0 or census.nodes[low - 1] != census.nodes[low]
-        classes -= whole * (census.classes_before[high] - census.classes_before[low])
+        whole = low == 0 or members.nodes[low - 1] != members.nodes[low]
+        classes -= whole * (members.classes_before[high] - members.classes_before[low])
     return references, classes
 
 
 @inlined
-def _soft(gap: float) -> float:
-    """A signed square root, which spreads out the small gaps that matter most."""
-    return np.copysign(np.sqrt(abs(gap)), gap)
+def _signed_root(margin: float) -> float:
+    return np.copysign(np.sqrt(abs(margin)), margin)
+
+
+@inlined
+def _contrast(own: float, rival: float) -> float:
+    return (own - rival) / (own + rival) if own + rival else 0.0

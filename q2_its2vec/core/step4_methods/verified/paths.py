@@ -3,20 +3,25 @@
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.step3_screen.gate import RELATED
-from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals
-from q2_its2vec.core.step5_naming.assessment import Assessment, Reason
+from q2_its2vec.core.reference.membership import Membership
+from q2_its2vec.core.step4_methods.protocol import Paths
+from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 
 # A prior may settle a close call, but must not outweigh a clear match.
 _LEAST_RELATIVE_WEIGHT = 0.02
 # So that a path goes on to a leaf however unlikely that is.
 _LEAST_GAIN = 1e-9
-_NOT_ITS, _TIE = Reason.NOT_ITS.value, Reason.TIE.value
+# Identical references stay just under an equal share, so that two do not pass a confidence of 0.5.
+_OF_AN_EQUAL_SHARE = 0.99
+# Placeholders are earned by a probability to this power: half of them at 0.84, hardly any at 0.5.
+_PLACEHOLDER_POWER = 4
+# Keeps a sum of no weights from dividing by zero.
+_TINY = 1e-300
 
 
 @kernel
 def share_probabilities(
-    census: Census, proposals: Proposals, probabilities: np.ndarray, priors: np.ndarray
+    members: Membership, proposals: Proposals, probabilities: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
     """Divide the probabilities among each read's taxa of one rank, of which at most one is right.
 
@@ -26,8 +31,8 @@ def share_probabilities(
     for read in range(len(proposals.starts) - 1):
         first, end = proposals.starts[read], proposals.starts[read + 1]
         for stop in range(first + 1, end + 1):
-            rank = census.ranks[proposals.nodes[first]]
-            if stop == end or census.ranks[proposals.nodes[stop]] != rank:
+            rank = members.ranks[proposals.nodes[first]]
+            if stop == end or members.ranks[proposals.nodes[stop]] != rank:
                 _share(proposals, probabilities, priors, tied, first, stop)
                 first = stop
     return tied
@@ -45,7 +50,7 @@ def _share(
     least = 0.0
     for place in range(first, stop):
         least = max(least, priors[place] * _LEAST_RELATIVE_WEIGHT)
-    total = weighted = twins_weight = 1e-300
+    total = weighted = twins_weight = _TINY
     leaders = twins = 0
     for place in range(first, stop):
         weight = max(priors[place], least)
@@ -58,28 +63,28 @@ def _share(
         tied[place] = leaders > 1 and proposals.leading[place]
         if twins > 1 and proposals.identical[place]:
             # Nothing in the read tells these taxa apart, however many references each has.
-            probabilities[place] = min(probabilities[place], 0.99 * weight / twins_weight)
+            probabilities[place] = min(
+                probabilities[place], _OF_AN_EQUAL_SHARE * weight / twins_weight
+            )
 
 
 @kernel
-def choose_paths(
-    census: Census,
+def best_paths(
+    members: Membership,
     proposals: Proposals,
     probabilities: np.ndarray,
     tied: np.ndarray,
-    related: np.ndarray,
-    result: Assessment,
+    result: Paths,
 ) -> None:
     """Fill in, for each read, the path with the most right names to be expected on it."""
     nodes = proposals.nodes
     parents, gains = np.full(len(nodes), -1), np.zeros(len(nodes))
     for read in range(len(result.nodes)):
         best, end = proposals.starts[read], proposals.starts[read + 1]
-        if best == end or related[read] < RELATED:
-            result.reasons[read] = _NOT_ITS
+        if best == end:
             continue
         for place in range(best, end):
-            ceiling, parent = related[read], census.parents[nodes[place]]
+            ceiling, parent = np.float32(1), members.parents[nodes[place]]
             for above in range(proposals.starts[read], place):
                 if nodes[above] == parent:
                     parents[place], ceiling, gains[place] = (
@@ -87,20 +92,19 @@ def choose_paths(
                         probabilities[above],
                         gains[above],
                     )
-            chance = probabilities[place] = min(probabilities[place], ceiling)
+            probability = probabilities[place] = min(probabilities[place], ceiling)
             # A nearly certain taxon also earns the placeholders above it, or a species hypothesis
             # of unknown phylum would lose to any path with more names.
-            placeholders = census.ranks[nodes[place]] - census.ranks[parent] - 1
-            earned = chance if proposals.identical[place] else chance**4
-            gains[place] += max(chance + placeholders * earned, _LEAST_GAIN)
+            placeholders = members.ranks[nodes[place]] - members.ranks[parent] - 1
+            earned = probability if proposals.identical[place] else probability**_PLACEHOLDER_POWER
+            gains[place] += max(probability + placeholders * earned, _LEAST_GAIN)
             if gains[place] > gains[best]:
                 best = place
 
         result.nodes[read] = nodes[best]
         while best >= 0:
             node = nodes[best]
-            for rank in range(census.ranks[census.parents[node]] + 1, census.ranks[node] + 1):
+            for rank in range(members.ranks[members.parents[node]] + 1, members.ranks[node] + 1):
                 result.confidences[read, rank] = probabilities[best]
-            if tied[best]:
-                result.reasons[read] = _TIE
+            result.tied[read] |= tied[best]
             best = parents[best]

@@ -1,4 +1,4 @@
-"""The taxa that a read's neighbours put forward."""
+"""The taxa that a read's hits put forward."""
 
 from __future__ import annotations
 
@@ -7,35 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import CANDIDATES
 from q2_its2vec.core.taxonomy.tree import ROOT
 
+# Each proposal costs a pass of the network, and the fifth nearest taxon is almost never right.
 _PROPOSED_AT_A_RANK = 4
+# Enough equally near taxa that none of them comes near any usual confidence.
 _TIED_AT_A_RANK = 8
-
-
-class Census(NamedTuple):
-    """The tree, each reference's node, and the rows and classes that each taxon holds."""
-
-    ancestors: np.ndarray
-    parents: np.ndarray
-    ranks: np.ndarray
-    nodes: np.ndarray
-    first_rows: np.ndarray
-    end_rows: np.ndarray
-    classes_before: np.ndarray
-
-    @classmethod
-    def of(cls, reference: Reference) -> Census:
-        """Count a reference."""
-        taxonomy, nodes = reference.taxonomy, reference.nodes
-        first_rows = np.searchsorted(nodes, np.arange(len(taxonomy)))
-        end_rows = np.searchsorted(nodes, taxonomy.ends)
-        classes_before = np.cumsum(np.r_[0, nodes[1:] != nodes[:-1], 1])
-        tree = taxonomy.ancestors, taxonomy.parents, taxonomy.ranks
-        return cls(*tree, nodes, first_rows, end_rows, classes_before)
+# A taxon contends while sampling error could explain its lag: some edits, more for distant reads.
+_MOST_LAG_FACTOR, _MOST_LAG = 1.5, 0.03
 
 
 class Proposals(NamedTuple):
@@ -57,9 +39,9 @@ class Proposals(NamedTuple):
 
 
 @kernel
-def propose(census: Census, hits: Hits) -> Proposals:
+def propose(members: Membership, hits: Hits) -> Proposals:
     """At each rank, the few nearest taxa under proposed parents, and a child for every parent."""
-    depth = census.ancestors.shape[1]
+    depth = members.ancestors.shape[1]
     starts = np.zeros(len(hits.rows) + 1, np.int64)
     nodes = np.empty(len(hits.rows) * depth * CANDIDATES, np.int32)
     leading, identical = np.empty(len(nodes), np.bool_), np.empty(len(nodes), np.bool_)
@@ -70,16 +52,16 @@ def propose(census: Census, hits: Hits) -> Proposals:
         for rank in range(depth):
             first, best = count, 0.0
             for place in order[:near]:
-                node = census.ancestors[census.nodes[hits.rows[read, place]], rank]
+                node = members.ancestors[members.nodes[hits.rows[read, place]], rank]
                 if node < 0 or _find(nodes, first, count, node) >= 0:
                     continue
-                parent = _find(nodes, start, first, census.parents[node])
-                if parent < 0 and census.parents[node] != ROOT:
+                parent = _find(nodes, start, first, members.parents[node])
+                if parent < 0 and members.parents[node] != ROOT:
                     continue
                 best = distances[place] if count == first else best
                 leads = distances[place] == best
                 has_room = count - first < (_TIED_AT_A_RANK if leads else _PROPOSED_AT_A_RANK)
-                contends = has_room and distances[place] <= 1.5 * best + 0.03
+                contends = has_room and distances[place] <= _MOST_LAG_FACTOR * best + _MOST_LAG
                 if contends or (parent >= 0 and not has_child[parent - start]):
                     nodes[count], leading[count], has_child[count - start] = node, leads, False
                     identical[count] = leads and hits.edits[read, place] == 0

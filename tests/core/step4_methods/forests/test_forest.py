@@ -7,8 +7,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.step4_methods.forests.forest import Forest, Growth
+from q2_its2vec.core.step4_methods.forests.forest import Forest
 from q2_its2vec.core.storage import Stored
+from q2_its2vec.core.training.hierarchy import Growth, fit_forest
 from q2_its2vec.core.training.trees import grow_tree, impurity_terms
 
 
@@ -61,7 +62,7 @@ def test_every_split_is_as_good_as_scikit_learns(criterion, classes, each):
 def test_vote_shares_agree_with_scikit_learns_forest(max_features):
     levels, labels = clusters(classes=15, each=30, width=40, spread=55)
     train, test = slice(300), slice(300, None)
-    votes = Forest.fit(levels[train], labels[train], Growth(200, max_features, 0)).votes(
+    votes = fit_forest(levels[train], labels[train], Growth(200, max_features, 0)).votes(
         levels[test]
     )
     shares = (votes[:, :, None] == np.arange(15)).mean(axis=1)
@@ -78,7 +79,7 @@ def test_vote_shares_agree_with_scikit_learns_forest(max_features):
 @given(st.integers(1, 40), st.integers(1, 6), st.integers(0, 99))
 def test_walking_matches_a_plain_walk(classes, width, seed):
     levels, labels = clusters(classes, 3, width, 30, seed)
-    forest = Forest.fit(levels[classes:], labels[classes:], Growth(3, 1, seed))
+    forest = fit_forest(levels[classes:], labels[classes:], Growth(3, 1, seed))
     trees = np.split(forest.splits, forest.bounds[1:-1])
     expected = [[plain_walk(tree, vector) for tree in trees] for vector in levels]
     assert forest.votes(levels).tolist() == expected
@@ -87,15 +88,15 @@ def test_walking_matches_a_plain_walk(classes, width, seed):
 
 def test_trees_depend_on_the_seed_and_their_number_alone():
     data = clusters(20, 4, 8, 30)
-    forest = Forest.fit(*data, Growth(6, 2, 0))
-    longer = Forest.fit(*data, Growth(9, 2, 0), n_jobs=2)
+    forest = fit_forest(*data, Growth(6, 2, 0))
+    longer = fit_forest(*data, Growth(9, 2, 0), n_jobs=2)
     np.testing.assert_array_equal(longer.first_trees(6).splits, forest.splits)
-    assert not np.array_equal(Forest.fit(*data, Growth(6, 2, 1)).splits, forest.splits)
+    assert not np.array_equal(fit_forest(*data, Growth(6, 2, 1)).splits, forest.splits)
 
 
 def test_identical_vectors_share_the_votes_whatever_their_order():
     levels = np.zeros((4, 3), np.uint8)
-    votes = Forest.fit(levels, np.array([0, 1, 2, 2]), Growth(1000, 1, 0)).votes(levels[:1])
+    votes = fit_forest(levels, np.array([0, 1, 2, 2]), Growth(1000, 1, 0)).votes(levels[:1])
     assert np.bincount(votes[0]) / 1000 == pytest.approx([0.25, 0.25, 0.5], abs=0.05)
 
 
@@ -103,7 +104,7 @@ def test_constant_features_do_not_end_a_tree_early():
     levels = np.zeros((40, 500), np.uint8)
     levels[20:, 77] = 1
     labels = levels[:, 77]
-    assert np.all(Forest.fit(levels, labels, Growth(5, 1, 0)).votes(levels) == labels[:, None])
+    assert np.all(fit_forest(levels, labels, Growth(5, 1, 0)).votes(levels) == labels[:, None])
 
 
 @pytest.mark.parametrize(

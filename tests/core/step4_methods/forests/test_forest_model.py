@@ -1,16 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from q2_its2vec.core import storage
+from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
-from q2_its2vec.core.step4_methods.forests.model import ForestModel, training_corpus
-from q2_its2vec.core.step5_naming.assessment import Reason
+from q2_its2vec.core.training.forests import training_corpus
 from q2_its2vec.core.training.word2vec import train_embedding
 
 QUICK = {"epochs": 1, "dimensions": 24, "trees": 30}
@@ -24,11 +24,11 @@ VARIANTS = {
 
 def fit(sequences, lineages, method="hftc", embedding=None, n_jobs=1, **given):
     settings = FitSettings.resolve(method, **QUICK | given)
-    return ForestModel.fit(Reference.build(sequences, lineages), settings, embedding, n_jobs)
+    return Classifier.fit(sequences, lineages, settings, embedding, n_jobs=n_jobs)
 
 
 def accuracy(model, reads, truth, strand=0):
-    names = map(model.reference.taxonomy.lineage, model.assess(reads, strand, None).nodes)
+    names = map(model.reference.taxonomy.lineage, model.assess(reads, strand).nodes)
     return np.mean([name == lineage for name, lineage in zip(names, truth, strict=True)])
 
 
@@ -57,42 +57,41 @@ def test_one_model_names_every_region_with_its_flanks(model, simulated, region):
 
 
 @pytest.mark.parametrize("spacer", [0, 1])
-def test_strand_and_region_are_found_without_landmarks(model, reads, spacer):
+def test_strand_and_region_are_found_without_motifs(model, reads, spacer):
     bare, turned = trimmed(reads[0], spacer), np.arange(60) % 2 == 1
     assert not find_spacers(bare).strands.any()
-    mixed = model.assess(bare.flipped(turned), 0, None)
+    mixed = model.assess(bare.flipped(turned), 0)
     np.testing.assert_array_equal(mixed.strands, np.where(turned, -1, 1))
-    assert_same(mixed[:2], model.assess(bare, 1, None)[:2])
+    assert_same(mixed[:2], model.assess(bare, 1)[:2])
     assert accuracy(model, bare, reads[1]) >= 0.9
 
 
 def test_a_given_strand_is_obeyed(model, reads):
     backwards = reads[0].flipped(True)
-    assert_same(model.assess(backwards, -1, None)[:2], model.assess(reads[0], 0, None)[:2])
+    assert_same(model.assess(backwards, -1)[:2], model.assess(reads[0], 0)[:2])
     assert accuracy(model, backwards, reads[1], strand=1) < 0.2
 
 
 def test_reads_without_enough_bases_are_unassigned_beside_good_ones(model, reads):
     poor = Sequences.from_strings(["", "ACGTTGCATGCAAGT", "N" * 300, "ACGTN" * 60])
-    assessment = model.assess(Sequences.concatenate([poor, reads[0]]), 0, None)
+    assessment = model.assess(Sequences.concatenate([poor, reads[0]]), 0)
     assert not assessment.nodes[:4].any() and not assessment.confidences[:4].any()
-    assert set(assessment.reasons[:4]) == {Reason.TOO_SHORT}
-    assert_same([column[4:] for column in assessment], model.assess(reads[0], 0, None))
-    assert len(model.assess(poor.take([]), 0, None).nodes) == 0
+    assert_same([column[4:] for column in assessment], model.assess(reads[0], 0))
+    assert len(model.assess(poor.take([]), 0).nodes) == 0
 
 
 def test_saving_and_loading_change_nothing(model, reads, tmp_path):
-    storage.save(tmp_path, "model", model.parts())
-    loaded = ForestModel.from_stored(
-        storage.load(tmp_path, "model"), model.reference, model.settings
-    )
-    assert_same(loaded.assess(reads[0], 0, None), model.assess(reads[0], 0, None))
+    model.save(tmp_path)
+    loaded = Classifier.load(tmp_path)
+    assert_same(loaded.assess(reads[0], 0), model.assess(reads[0], 0))
 
 
 def test_each_sub_classifier_is_tested_on_the_sequences_it_was_trained_on(model):
     reference = model.reference
-    tested, right = model.score_sub_classifiers(reference.sequences, reference.nodes).T
-    assert tested.tolist() == [row["sequences"] for row in model.sub_classifiers()]
+    tested, right = model.model.score_sub_classifiers(
+        model.examine(reference.sequences).hits, reference.nodes
+    ).T
+    assert tested.tolist() == [row["sequences"] for row in model.model.sub_classifiers()]
     assert np.all(right >= 0.95 * tested)
     assert (len(tested) == 1) == (model.settings.method == "its2vec")
 
@@ -100,10 +99,11 @@ def test_each_sub_classifier_is_tested_on_the_sequences_it_was_trained_on(model)
 def test_a_shared_embedding_more_threads_and_more_trees_give_the_same_model(simulated, reads):
     own = fit(*simulated, "its2vec", k=6)
     wider = FitSettings.resolve("hftc", k=6, k_higher=4, **QUICK).embedding
-    embedding = train_embedding(training_corpus(own.reference), wider)
-    other = fit(*simulated, "its2vec", embedding, n_jobs=2, k=6, trees=40).first_trees(30)
-    assert other.settings == own.settings
-    assert_same(other.assess(reads[0], 0, None), own.assess(reads[0], 0, None))
+    embedding = train_embedding(training_corpus(own.searcher), wider)
+    other = fit(*simulated, "its2vec", embedding, n_jobs=2, k=6, trees=40)
+    other = replace(other, model=other.model.first_trees(30))
+    assert other.model.settings == own.settings
+    assert_same(other.assess(reads[0], 0), own.assess(reads[0], 0))
 
 
 def test_a_trimmed_its2_reference_names_reads_with_flanks_and_with_its1(simulated, reads):
@@ -114,9 +114,8 @@ def test_a_trimmed_its2_reference_names_reads_with_flanks_and_with_its1(simulate
 
 def test_a_read_of_a_spacer_that_the_reference_lacks_is_unassigned(simulated):
     model = fit(*simulate_reads(*simulated, 60, "ITS2", seed=2), k_higher=7)
-    assessment = model.assess(simulate_reads(*simulated, 20, "ITS1", seed=3)[0], 0, None)
+    assessment = model.assess(simulate_reads(*simulated, 20, "ITS1", seed=3)[0], 0)
     assert not assessment.nodes.any()
-    assert set(assessment.reasons) == {Reason.NO_CLOSE_REFERENCE}
 
 
 def test_trimmed_references_among_full_ones_join_their_spacer(simulated):
@@ -148,7 +147,7 @@ def test_a_single_reference_names_its_reads(simulated, method):
 
 def test_references_too_short_to_train_on_are_named(simulated, caplog):
     stub = Sequences.from_strings(["ACGTACGTAC"], ["stub"])
-    with pytest.raises(InputError, match=r"no spacer of 20 .*'stub'"):
+    with pytest.raises(InputError, match="too small"):
         fit(stub, simulated[1][:1])
     fit(Sequences.concatenate([stub, simulated[0].take([1])]), simulated[1][:2])
     assert "'stub'" in caplog.text

@@ -3,11 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from q2_its2vec.core.step4_methods.forests.forest import Forest, Growth
+from q2_its2vec.core.step4_methods.forests.forest import Forest
 from q2_its2vec.core.step4_methods.forests.hierarchy import Hierarchy, View
-from q2_its2vec.core.step4_methods.forests.plan import describe, flat_plan, hierarchical_plan
+from q2_its2vec.core.step4_methods.forests.plan import describe
 from q2_its2vec.core.step4_methods.forests.votes import Ballots, descend
 from q2_its2vec.core.taxonomy.tree import Taxonomy
+from q2_its2vec.core.training.hierarchy import Growth, fit_hierarchy
+from q2_its2vec.core.training.plan import flat_plan, hierarchical_plan
 
 
 def view_of(levels):
@@ -99,7 +101,7 @@ def test_descending_matches_plain_python(seed, trees):
 def fitted():
     centres = np.random.default_rng(0).integers(256, size=(len(NODES), 8), dtype=np.uint8)
     view = view_of(np.repeat(centres, 2, axis=0))
-    hierarchy = Hierarchy.fit(TAXONOMY, PLAN, np.repeat(NODES, 2), [view], Growth(50, 3, 0))
+    hierarchy = fit_hierarchy(TAXONOMY, PLAN, np.repeat(NODES, 2), [view], Growth(50, 3, 0))
     return hierarchy, centres
 
 
@@ -152,7 +154,7 @@ def test_a_runner_up_whose_trees_agree_beats_a_leader_whose_trees_do_not(for_oth
 
 def test_priors_decide_between_branches_with_equal_votes():
     view = view_of(np.zeros((2, 1), np.uint8))
-    hierarchy = Hierarchy.fit(TAXONOMY, PLAN, NODES[[0, 11]], [view], Growth(200, 1, 0))
+    hierarchy = fit_hierarchy(TAXONOMY, PLAN, NODES[[0, 11]], [view], Growth(200, 1, 0))
     assert hierarchy.vote([view])[1][0, 1] == pytest.approx(0.5, abs=0.1)
     for favoured in (PLAN.branches[0], PLAN.branches[1]):
         priors = np.ones(len(TAXONOMY))

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step4_methods.verified.paths import choose_paths, share_probabilities
-from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals
-from q2_its2vec.core.step5_naming.assessment import Assessment, Reason
+from q2_its2vec.core.step4_methods.protocol import Paths
+from q2_its2vec.core.step4_methods.verified.paths import best_paths, share_probabilities
+from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 
 LINEAGES = [
     "k__K;p__P;c__A;o__A1",
@@ -16,14 +16,14 @@ LINEAGES = [
     "k__K;p__unidentified;c__unidentified;o__Lost",
 ]
 REFERENCE = Reference.build(Sequences.from_strings(["ACGT"] * len(LINEAGES)), LINEAGES)
-CENSUS, TAXONOMY = Census.of(REFERENCE), REFERENCE.taxonomy
+MEMBERS, TAXONOMY = REFERENCE.membership, REFERENCE.taxonomy
 NODES = {TAXONOMY.name(node): node for node in range(1, len(TAXONOMY))}
 SURE = {"K": 1, "P": 1, "A": 1}
 
 
-def decide(probabilities, priors=(), leading=(), identical=(), related=1.0):
-    """One read's deepest name, its confidences and the reason."""
-    names = sorted(probabilities, key=lambda name: CENSUS.ranks[NODES[name]])
+def decide(probabilities, priors=(), leading=(), identical=()):
+    """One read's deepest name, its confidences and whether it tied."""
+    names = sorted(probabilities, key=lambda name: MEMBERS.ranks[NODES[name]])
     proposals = Proposals(
         np.array([0, len(names)]),
         np.array([NODES[name] for name in names], np.int32),
@@ -33,11 +33,11 @@ def decide(probabilities, priors=(), leading=(), identical=(), related=1.0):
     values = np.array([probabilities[name] for name in names], np.float32)
     weights = np.array([dict(priors).get(name, 1.0) for name in names], float)
     tied, result = (
-        share_probabilities(CENSUS, proposals, values, weights),
-        Assessment.unassigned(1, 4),
+        share_probabilities(MEMBERS, proposals, values, weights),
+        Paths.blank(1, 4),
     )
-    choose_paths(CENSUS, proposals, values, tied, np.float32([related]), result)
-    return TAXONOMY.name(result.nodes[0]), result.confidences[0].tolist(), result.reasons[0]
+    best_paths(MEMBERS, proposals, values, tied, result)
+    return TAXONOMY.name(result.nodes[0]), result.confidences[0].tolist(), result.tied[0]
 
 
 def test_rivals_share_one_whole_but_doubt_is_not_scaled_away():
@@ -57,14 +57,14 @@ def test_a_sure_taxon_below_placeholders_beats_a_longer_doubtful_path():
 
 
 def test_identical_references_tie_however_sure_the_network_is():
-    _, confidences, reason = decide(SURE | {"A1": 0.95, "A2": 0.05}, identical=["A1", "A2"])
-    assert (confidences[2], reason) == (1, Reason.TIE)
+    _, confidences, tied = decide(SURE | {"A1": 0.95, "A2": 0.05}, identical=["A1", "A2"])
+    assert (confidences[2], tied) == (1, True)
     assert confidences[3] < 0.5
-    _, confidences, reason = decide(SURE | {"A1": 0.95, "A2": 0.05}, identical=["A1"])
-    assert (confidences[3], reason) == (pytest.approx(0.95), Reason.LOW_CONFIDENCE)
+    _, confidences, tied = decide(SURE | {"A1": 0.95, "A2": 0.05}, identical=["A1"])
+    assert (confidences[3], tied) == (pytest.approx(0.95), False)
 
 
-def test_weights_follow_bayes_rule_and_leave_the_chance_of_a_new_taxon():
+def test_weights_follow_bayes_rule_and_leave_the_probability_of_a_new_taxon():
     name, confidences, _ = decide(SURE | {"A1": 0.5, "A2": 0.3}, priors={"A2": 5})
     assert (name, confidences[3]) == ("A2", pytest.approx(0.8 * 1.5 / (0.5 + 1.5)))
 
@@ -75,9 +75,8 @@ def test_weights_settle_a_tie_but_not_a_clear_match():
     assert decide(SURE | {"A1": 0.998, "A2": 0.002}, priors={"A1": 1e-9})[0] == "A1"
 
 
-@pytest.mark.parametrize(("probabilities", "related"), [({}, 1), (SURE, 0.1)])
-def test_a_read_with_no_proposal_or_no_kinship_is_not_its(probabilities, related):
-    assert decide(probabilities, related=related) == ("Unassigned", [0] * 4, Reason.NOT_ITS)
+def test_a_read_with_no_proposal_stays_at_the_root():
+    assert decide({}) == ("Unassigned", [0] * 4, False)
 
 
 @given(

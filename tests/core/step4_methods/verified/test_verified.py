@@ -81,4 +81,4 @@ def test_only_the_chosen_part_of_a_given_embedding_is_used(small_reference):
     embedding = learn_embedding(sequences, trained, 1)
     settings = FitSettings.resolve("verified", trained, k=4)
     classifier = Classifier.fit(sequences, lineages, settings, embedding)
-    assert classifier.model.examiner.centroids.embedding.settings.k == (4,)
+    assert classifier.model.extractor.centroids.embedding.settings.k == (4,)

@@ -1,0 +1,53 @@
+"""What a method must do: choose a path for each read, given its spacers and its hits."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from q2_its2vec.core.settings import FitSettings
+from q2_its2vec.core.storage import Parts, Stored
+
+if TYPE_CHECKING:
+    from q2_its2vec.core.step2_search.hits import Hits
+    from q2_its2vec.core.step2_search.searcher import Searcher
+
+
+class Paths(NamedTuple):
+    """One row a read.
+
+    Attributes
+    ----------
+    nodes
+        The deepest taxon on the best path; the root if there is none.
+    confidences
+        One for each rank, never rising with depth. A placeholder's rank repeats the next named
+        one, and ranks below the path are 0.
+    tied
+        Whether a taxon on the path was level with another.
+    """
+
+    nodes: np.ndarray
+    confidences: np.ndarray
+    tied: np.ndarray
+
+    @classmethod
+    def blank(cls, reads: int, ranks: int) -> Paths:
+        """Rows for a method to fill in."""
+        confidences = np.zeros((reads, ranks), np.float32)
+        return cls(np.zeros(reads, np.int32), confidences, np.zeros(reads, np.bool_))
+
+
+class Model(Protocol):
+    """What a method learned from a reference."""
+
+    def choose_paths(self, hits: Hits, weights: np.ndarray | None) -> Paths:
+        """Each read's best path; `weights` gives each taxon a prior."""
+
+    def parts(self) -> Parts:
+        """What is stored."""
+
+    @classmethod
+    def from_stored(cls, stored: Stored, searcher: Searcher, settings: FitSettings) -> Model:
+        """Open a stored model, checking all that kernels rely on."""
