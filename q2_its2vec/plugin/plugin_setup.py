@@ -15,6 +15,7 @@ _MODULES = [
     "types.vectors",
     "types.folds",
     "actions.split_reference",
+    "actions.add_references",
     "actions.curate_reference",
     "actions.fit_embedding",
     "actions.fit_classifier",

@@ -29,6 +29,12 @@ class Labelled(NamedTuple):
     sequences: Sequences
     lineages: list[str]
 
+    @classmethod
+    def concatenate(cls, batches: Iterable["Labelled"]) -> "Labelled":
+        """Join batches end to end."""
+        sequences, lineages = zip(*batches, strict=True)
+        return cls(Sequences.concatenate(sequences), [text for part in lineages for text in part])
+
 
 def read_labelled(path: FilePath) -> Iterator[Labelled]:
     """Stream a FASTA file with lineages in its headers, refusing any record that is unusable.

@@ -1,6 +1,7 @@
 """The names in a lineage, and which of them only hold a place."""
 
 import re
+from collections.abc import Sequence
 
 # SILVA numbered its ranks, as in D_0__Bacteria.
 RANK_PREFIX = r"([A-Za-z]{1,12}|D_\d{1,2})__"
@@ -86,3 +87,9 @@ def is_placeholder(name: str) -> bool:
 def plain_name(name: str) -> str:
     """The name as it compares between databases: no prefix, and blanks for underscores."""
     return bare_name(name).replace("_", " ")
+
+
+def full_name(names: Sequence[str]) -> str:
+    """The plain name that a lineage ends in; a bare epithet, as in EUKARYOME, with its genus."""
+    name = plain_name(names[-1])
+    return f"{plain_name(names[-2])} {name}" if name[:1].islower() and len(names) > 1 else name

@@ -9,7 +9,7 @@ import numpy as np
 
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
-from q2_its2vec.core.taxonomy.lineages import is_placeholder, plain_name, split_lineage
+from q2_its2vec.core.taxonomy.lineages import full_name, is_placeholder, split_lineage
 from q2_its2vec.core.taxonomy.ranks import RankOrder
 from q2_its2vec.core.taxonomy.reconciliation import Move, Reconciliation
 from q2_its2vec.core.taxonomy.tree import species_rank
@@ -47,7 +47,7 @@ def reconcile(sequences: Sequences, lineages: Sequence[str]) -> Reconciliation:
                 for path in namesakes[old]:
                     rows_of[new + path[len(old) :]] += rows_of.pop(path)
                 texts = ";".join(old), ";".join(new)
-                moves.append(Move(rank_name, _full_name(new), len(members[old]), *texts))
+                moves.append(Move(rank_name, full_name(new), len(members[old]), *texts))
     _report(moves)
     return Reconciliation(tuple(moves))
 
@@ -63,15 +63,9 @@ def _namesakes(
             taxa[path[: ranks.index(rank) + 1]].append(path)
     by_name: dict[str, dict[Path, list[Path]]] = defaultdict(dict)
     for taxon, members in taxa.items():
-        by_name[_full_name(taxon)][taxon] = members
+        by_name[full_name(taxon)][taxon] = members
     shared = sorted(name for name, group in by_name.items() if len(group) > 1)
     return [by_name[name] for name in shared if not is_placeholder(name)]
-
-
-def _full_name(taxon: Path) -> str:
-    """A bare epithet, as in EUKARYOME, is a name only with its genus."""
-    name = plain_name(taxon[-1])
-    return f"{plain_name(taxon[-2])} {name}" if name[:1].islower() and len(taxon) > 1 else name
 
 
 def _pairs(sequences: Sequences, members: dict[Path, list[int]]) -> Iterator[tuple[Path, Path]]:

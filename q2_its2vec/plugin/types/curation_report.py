@@ -1,4 +1,4 @@
-"""The semantic type of curate-reference's report, which `qiime metadata tabulate` shows."""
+"""The semantic type of the reports on a reference, which `qiime metadata tabulate` shows."""
 
 from q2_its2vec.plugin.compat import Metadata, SemanticType, ValidationError, framework, model
 from q2_its2vec.plugin.registry import plugin
@@ -7,15 +7,15 @@ CurationReport = SemanticType("CurationReport")
 
 
 class CurationReportFormat(model.TextFileFormat):
-    """A metadata file with one row for each step."""
+    """A metadata file with one row for each step of a curation, or for each addition."""
 
     def _validate_(self, level: str) -> None:
         try:
             columns = Metadata.load(str(self)).columns
         except framework.metadata.MetadataFileError as error:
             raise ValidationError(str(error)) from error
-        if not {"reason", "removed", "remaining"} <= set(columns):
-            raise ValidationError("The columns reason, removed and remaining are needed.")
+        if not {"reason", "removed", "remaining"} <= set(columns) and "placed by" not in columns:
+            raise ValidationError("It needs the columns of curate-reference or add-references.")
 
 
 CurationReportDirectoryFormat = model.SingleFileDirectoryFormat(
@@ -27,7 +27,7 @@ plugin.register_formats(CurationReportFormat, CurationReportDirectoryFormat)
 plugin.register_artifact_class(
     CurationReport,
     CurationReportDirectoryFormat,
-    description="How many records each step of curate-reference removed, and why.",
+    description="What curate-reference removed and why, or how add-references placed each record.",
 )
 
 
