@@ -5,17 +5,15 @@ from typing import Any
 from q2_types.feature_data import DNAFASTAFormat, FeatureData, Sequence, Taxonomy, TSVTaxonomyFormat
 
 from q2_its2vec.core.classifier import Classifier
+from q2_its2vec.core.options import threshold
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_ORIENTATION
 from q2_its2vec.core.threads import thread_count
 from q2_its2vec.plugin import examples
-from q2_its2vec.plugin.compat import Bool
 from q2_its2vec.plugin.parameters import (
     CLASSIFY,
     DEFAULT_JOBS,
     N_JOBS,
-    Parameter,
     registration,
-    threshold,
 )
 from q2_its2vec.plugin.registry import citations, plugin
 from q2_its2vec.plugin.types.models import HFTClassifier
@@ -66,16 +64,10 @@ def its2_reads(use: Any) -> None:
     show_classifying(use, "classify")
 
 
-_EVIDENCE = Parameter(
-    Bool,
-    "Add columns for the confidence at each rank, the nearest reference and its percent identity, "
-    "the strand, and why the lineage stops where it does.",
-)
-
 plugin.methods.register_function(
     function=classify,
     **ARTIFACTS,
-    **registration({**CLASSIFY, "evidence": _EVIDENCE, "n_jobs": N_JOBS}),
+    **registration({**CLASSIFY, "n_jobs": N_JOBS}),
     name="Name reads with a fitted classifier",
     description=(
         "Give each read a lineage of the reference, cut at the deepest rank that reaches the "

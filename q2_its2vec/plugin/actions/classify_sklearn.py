@@ -101,7 +101,7 @@ _PARAMETERS = {
         + ("0 uses every core." if HAS_THREADS else "-1 uses every core, -2 all but one."),
     ),
     "pre_dispatch": Parameter(Str, "Accepted so that scripts run unchanged. It has no effect."),
-    **CLASSIFY,
+    **{name: CLASSIFY[name] for name in ("confidence", "read_orientation")},
 }
 
 plugin.pipelines.register_function(

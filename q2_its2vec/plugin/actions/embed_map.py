@@ -6,6 +6,7 @@ from q2_types.feature_data import FeatureData, Sequence
 
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.limits import MAX_MAPPED_READS
+from q2_its2vec.core.options import threshold
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.identifiers import count_unique
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_SEED
@@ -14,7 +15,7 @@ from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.compat import Int, Range
-from q2_its2vec.plugin.parameters import CLASSIFY, RANDOM_STATE, Parameter, registration, threshold
+from q2_its2vec.plugin.parameters import CLASSIFY, RANDOM_STATE, Parameter, registration
 from q2_its2vec.plugin.registry import citations, plugin
 from q2_its2vec.plugin.types.models import HFTClassifier, KmerEmbedding
 

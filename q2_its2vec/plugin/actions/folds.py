@@ -8,6 +8,7 @@ from q2_types.feature_data import FeatureData, Sequence, Taxonomy, TSVTaxonomyFo
 from q2_its2vec.core.evaluation.design import LEAVE_OUT, Design
 from q2_its2vec.core.evaluation.fold_result import FoldResult
 from q2_its2vec.core.limits import MAX_FOLDS
+from q2_its2vec.core.options import threshold
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_METHOD, DEFAULT_SEED, FitSettings
 from q2_its2vec.core.simulation import simulate_reference
@@ -21,7 +22,6 @@ from q2_its2vec.plugin.parameters import (
     N_JOBS,
     Parameter,
     registration,
-    threshold,
 )
 from q2_its2vec.plugin.registry import plugin
 from q2_its2vec.plugin.types.feature_data import lineages_of
