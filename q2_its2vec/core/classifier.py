@@ -31,6 +31,7 @@ from q2_its2vec.core.settings import (
 )
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, Namer, tsv_lines
+from q2_its2vec.core.taxonomy.reconciliation import Reconciliation
 from q2_its2vec.core.versions import METHOD_VERSIONS, is_outdated
 
 if TYPE_CHECKING:
@@ -101,6 +102,7 @@ class Classifier:
     model: Model
     weights: np.ndarray | None
     expected_accuracy: list[dict[str, Any]]
+    reconciliation: Reconciliation
 
     @property
     def reference(self) -> Reference:
@@ -191,6 +193,7 @@ class Classifier:
         parts: storage.Parts = {
             "settings": asdict(self.settings),
             "expected": self.expected_accuracy,
+            "reconciled": self.reconciliation.to_json(),
         }
         parts["method_version"] = METHOD_VERSIONS[self.settings.method]
         parts |= storage.prefixed("gate", self.gate.parts())
@@ -233,7 +236,10 @@ class Classifier:
                 storage.require(
                     kinds == OUTCOME_COLUMNS and row["queries"] > 0, "the expected accuracy"
                 )
-        return cls(settings, searcher, gate, model, weights, expected)
+        moves = Reconciliation.from_json(
+            stored.value("reconciled") if "reconciled" in stored else []
+        )
+        return cls(settings, searcher, gate, model, weights, expected, moves)
 
     @classmethod
     def check(cls, stored: storage.Stored) -> None:

@@ -128,7 +128,7 @@ trees, max_features, min_classes, random_state, n_jobs
     classifier_ : Classifier
         The fitted model and its reference.
     classes_ : numpy.ndarray
-        The distinct lineages of the reference.
+        The distinct lineages of the reference, with one for a taxon that it has under several.
 
     Examples
     --------
@@ -191,7 +191,9 @@ trees, max_features, min_classes, random_state, n_jobs
         self.classifier_ = Classifier.fit(
             as_sequences(X), lineages, settings, vectors, self.class_weight, threads
         )
-        self.classes_ = np.array(sorted(set(lineages)), object)
+        self.classes_ = np.array(
+            sorted(set(self.classifier_.reconciliation.apply(lineages))), object
+        )
         return self
 
     def classify(self, X: Any) -> pd.DataFrame:
@@ -206,6 +208,11 @@ trees, max_features, min_classes, random_state, n_jobs
         taxa = self.classify(X)[TAXON]
         labels = {tidy_lineage(label): label for label in self.classes_}
         return np.array([labels.get(taxon, taxon) for taxon in taxa], object)
+
+    def score(self, X: Any, y: Iterable[str], sample_weight: Any = None) -> float:
+        """Return the share of right lineages, with `y` reconciled as the reference was."""
+        check_is_fitted(self)
+        return float(super().score(X, self.classifier_.reconciliation.apply(y), sample_weight))
 
     def save(self, directory: str | Path) -> None:
         """Write a directory that `load` opens, and QIIME 2 imports as an ``HFTClassifier``."""

@@ -127,3 +127,27 @@ def test_stored_artifacts_still_open():
     report = Artifact.load(STORED / "curation-report.qza")
     report.validate("max")
     assert report.view(Metadata).to_dataframe()["remaining"].tolist() == [2, 2, 1]
+
+
+def test_a_summarys_doubtful_labels_are_removed_by_their_table(imported, simulated, tmp_path):
+    sequences, lineages = simulated
+    far = next(text for text in lineages if text.split(";")[1] != lineages[0].split(";")[1])
+    records = zip(sequences.ids, [far, *lineages[1:]], sequences.strings(), strict=True)
+    reference = split(imported("".join(">{} {}\n{}\n".format(*record) for record in records)))
+    (classifier,) = plugin.methods["fit_classifier"](*reference)
+    plugin.visualizers["summarize_classifier"](classifier)[0].export_data(str(tmp_path / "page"))
+    doubtful = Metadata.load(str(tmp_path / "page" / "doubtful-labels.tsv"))
+    curated = plugin.methods["curate_reference"](*reference, remove=doubtful)
+    assert curated.curated_taxonomy.view(pd.DataFrame).index.tolist() == sequences.ids[1:]
+
+
+def test_named_strains_follow_the_reference_and_are_reported(imported):
+    strains = imported(">ZZ000001 Fictus niger CBS 1\nACGTACGT\n")
+    *both, report = plugin.methods["add_references"](*split(imported(GENERAL)), strains)
+    assert texts(*both) == (
+        f"{SEQUENCES}>ZZ000001_added\nACGTACGT\n",
+        f"{TAXONOMY}ZZ000001_added\t{GENUS};s__Fictus_niger\n",
+    )
+    report.validate("max")
+    row = report.view(Metadata).to_dataframe().loc["ZZ000001_added"]
+    assert row.tolist()[:3] == ["name of genus", "ZZ000001", "ZZ000001 (Fictus albus)"]

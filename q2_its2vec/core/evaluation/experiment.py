@@ -15,6 +15,7 @@ from q2_its2vec.core.evaluation.folds import assign_folds
 from q2_its2vec.core.evaluation.primers import amplify
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.taxonomy.namesakes import reconcile
 from q2_its2vec.core.taxonomy.tree import ROOT
 
 
@@ -42,7 +43,7 @@ class Experiment:
     @classmethod
     def build(cls, sequences: Sequences, lineages: Sequence[str], design: Design) -> Experiment:
         """Deal the folds and cut the amplicons; the order of the input decides nothing."""
-        reference = Reference.build(sequences, lineages)
+        reference = Reference.build(sequences, reconcile(sequences, lineages).apply(lineages))
         folds = assign_folds(reference, design.folds, design.leave_out, design.seed)
         reads, tested = reference.sequences, reference.nodes != ROOT
         counts = {"References": len(reads)}

@@ -19,6 +19,7 @@ from q2_its2vec.core.taxonomy.lineages import (
     is_placeholder,
     plain_name,
     split_lineage,
+    unaccented,
 )
 from q2_its2vec.core.taxonomy.ranks import RankOrder
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED, genus_rank
@@ -113,7 +114,7 @@ class _Taxa:
         for path, count in counts.items():
             for depth, rank in enumerate(self._order.ranks(path), 1):
                 if not holds_place(path[depth - 1]):
-                    self._homes[full_name(path[:depth])][path[:depth]] += count
+                    self._homes[unaccented(full_name(path[:depth]))][path[:depth]] += count
                     if self._ranks[rank : rank + 1] == ["species"]:
                         species.add(bare_name(path[depth - 1]))
         self._epithets = 2 * sum(name[0].islower() for name in species) > len(species)
@@ -126,7 +127,7 @@ class _Taxa:
             first, _, epithet = name.partition(" ")
             # A species may be there as its typical variety; "Helotiales sp." names an order.
             spellings = [first] if is_placeholder(name) else [name, f"{name} var. {epithet}"]
-            for spelling in spellings:
+            for spelling in map(unaccented, spellings):
                 if spelling in self._homes:
                     return self._homes[spelling]
         return Counter()

@@ -93,3 +93,8 @@ def full_name(names: Sequence[str]) -> str:
     """The plain name that a lineage ends in; a bare epithet, as in EUKARYOME, with its genus."""
     name = plain_name(names[-1])
     return f"{plain_name(names[-2])} {name}" if name[:1].islower() and len(names) > 1 else name
+
+
+def unaccented(name: str) -> str:
+    """Databases differ on the diaeresis, as in Elsinoë."""
+    return name.replace("ë", "e").replace("ï", "i")

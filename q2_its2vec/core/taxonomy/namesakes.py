@@ -9,7 +9,7 @@ import numpy as np
 
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.motifs import find_spacers
-from q2_its2vec.core.taxonomy.lineages import full_name, is_placeholder, split_lineage
+from q2_its2vec.core.taxonomy.lineages import full_name, is_placeholder, split_lineage, unaccented
 from q2_its2vec.core.taxonomy.ranks import RankOrder
 from q2_its2vec.core.taxonomy.reconciliation import Move, Reconciliation
 from q2_its2vec.core.taxonomy.tree import species_rank
@@ -63,7 +63,7 @@ def _namesakes(
             taxa[path[: ranks.index(rank) + 1]].append(path)
     by_name: dict[str, dict[Path, list[Path]]] = defaultdict(dict)
     for taxon, members in taxa.items():
-        by_name[full_name(taxon)][taxon] = members
+        by_name[unaccented(full_name(taxon))][taxon] = members
     shared = sorted(name for name, group in by_name.items() if len(group) > 1)
     return [by_name[name] for name in shared if not is_placeholder(name)]
 

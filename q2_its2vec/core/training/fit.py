@@ -12,6 +12,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.identifiers import check_lineages
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.taxonomy.namesakes import reconcile
 from q2_its2vec.core.training.class_weights import taxon_weights
 from q2_its2vec.core.training.expected_accuracy import measure_accuracy
 from q2_its2vec.core.training.forests import fit_forests
@@ -36,15 +37,19 @@ def fit_classifier(
     if embedding is not None:
         settings.check_suits(embedding.settings)
     log.info("Fitting by the %s method on %s references", settings.method, f"{len(lineages):,}")
+    reconciliation = reconcile(sequences, lineages)
+    lineages = reconciliation.apply(lineages)
     reference = Reference.build(sequences, lineages)
-    weights = None if class_weight is None else taxon_weights(lineages, class_weight)
+    weights = None
+    if class_weight is not None:
+        weights = taxon_weights(lineages, reconciliation.apply_to_weights(class_weight))
     log.info("Indexing the references")
     simulator = Simulator(Searcher(reference))
     rng = np.random.default_rng([settings.seed, 1])
     gate = fit_gate(simulator, rng, n_jobs)
     fit_model = fit_verified if settings.method == "verified" else fit_forests
     model = fit_model(simulator, settings, embedding, n_jobs)
-    classifier = Classifier(settings, simulator.searcher, gate, model, None, [])
+    classifier = Classifier(settings, simulator.searcher, gate, model, None, [], reconciliation)
     # Forests cannot unlearn the references that a simulated query hides.
     expected = (
         measure_accuracy(classifier, simulator, rng, n_jobs)

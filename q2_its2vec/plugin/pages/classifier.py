@@ -17,6 +17,7 @@ from q2_its2vec.plugin.pages.bars import bars, histogram, with_values
 from q2_its2vec.plugin.pages.figures import BLUE, GREEN, GREY, ORANGE, VERMILION
 from q2_its2vec.plugin.pages.model import add_expected_accuracy, add_sub_classifiers
 from q2_its2vec.plugin.pages.page import Page
+from q2_its2vec.plugin.pages.reconciled import add_reconciled
 
 _TAXA_SHOWN = 12
 _LENGTH_BINS = 50
@@ -50,6 +51,7 @@ def classifier_page(classifier: Classifier, n_jobs: int) -> Page:
     add_sub_classifiers(page, classifier)
     _add_twins(page, reference, spacers)
     _add_doubtful(page, doubtful)
+    add_reconciled(page, classifier.reconciliation)
     _add_settings(page, classifier)
     return page
 
