@@ -36,7 +36,7 @@ def share_beside_own_genus(region_map, truth, lineages):
 def test_an_unassigned_read_gets_no_map_of_its_own(simulated, embedding):
     parts = [simulate_reads(*simulated, 3, region=region)[0] for region in ("ITS1", "ITS2")]
     reads, references = Sequences.concatenate(parts), simulated[0]
-    (only,) = map_reads(reads, references, embedding, 0, named=np.arange(6) == 0)
+    (only,) = map_reads(reads, searcher_of(references), embedding, 0, named=np.arange(6) == 0)
     assert only.reads.tolist() == [0, 1, 2]
 
 
