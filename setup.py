@@ -20,6 +20,7 @@ setup(
     python_requires=">=3.10",
     # Lower bounds, so that pip keeps whatever a QIIME 2 environment has pinned.
     install_requires=[
+        "click>=8.1",
         "dnaio>=1.2",
         "gensim>=4.4",
         "jinja2>=3",
@@ -39,5 +40,8 @@ setup(
         "test": ["edlib", "hypothesis", "playwright", "pytest"],
         "lint": ["mypy>=2.5,<2.6", "ruff>=0.17,<0.18"],
     },
-    entry_points={"qiime2.plugins": ["q2-its2vec = q2_its2vec.plugin.plugin_setup:plugin"]},
+    entry_points={
+        "console_scripts": ["its2vec = q2_its2vec.command.main:main"],
+        "qiime2.plugins": ["q2-its2vec = q2_its2vec.plugin.plugin_setup:plugin"],
+    },
 )

@@ -5,8 +5,6 @@ The plugin names this class as it loads, so modules with kernels are imported on
 
 from __future__ import annotations
 
-import logging
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -19,6 +17,8 @@ import pandas as pd
 
 from q2_its2vec.core import storage
 from q2_its2vec.core.errors import InputError, listed
+from q2_its2vec.core.files import open_output, rereadable
+from q2_its2vec.core.progress import LoggedProgress
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_batches
 from q2_its2vec.core.sequences.identifiers import count_reads
@@ -30,7 +30,8 @@ from q2_its2vec.core.settings import (
     FitSettings,
 )
 from q2_its2vec.core.step5_naming.assessment import Assessment
-from q2_its2vec.core.step5_naming.table import FEATURE_ID, Namer, tsv_lines
+from q2_its2vec.core.step5_naming.rank_columns import RankColumns
+from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON, Namer, tsv_lines
 from q2_its2vec.core.taxonomy.reconciliation import Reconciliation
 from q2_its2vec.core.versions import METHOD_VERSIONS, is_outdated
 
@@ -49,10 +50,8 @@ OUTCOME_COLUMNS = dict.fromkeys(("region", "rank", "novelty"), str) | dict.fromk
     ("queries", "right", "wrong"), int
 )
 _READS_PER_TASK = 1_000
-_SECONDS_BETWEEN_REPORTS = 5
 
 Result = TypeVar("Result")
-log = logging.getLogger(__name__)
 
 
 class Examination(NamedTuple):
@@ -165,28 +164,36 @@ class Classifier:
         orientation: str = DEFAULT_ORIENTATION,
         n_jobs: int = 1,
         evidence: bool = True,
+        *,
+        rank_columns: bool = False,
+        progress: Callable[[int, int], None] | None = None,
     ) -> None:
-        """Stream the reads of a FASTA file into a table like that of `classify`."""
+        """Stream a file's reads into a table like that of `classify`, or of a column per rank.
+
+        "-" is standard input or output. `progress` is told the reads done and their total.
+        """
         _check_options(confidence, orientation)
-        total = count_reads(fasta)
-        log.info("Classifying %s reads", f"{total:,}")
-        header = [FEATURE_ID, *self._namer.columns(self._no_reads, confidence, evidence)]
+        progress = progress or LoggedProgress()
+        by_rank = RankColumns(self.reference.taxonomy) if rank_columns else None
+
+        def columns_of(assessment: Assessment) -> dict[str, np.ndarray]:
+            columns = self._namer.columns(assessment, confidence, evidence and not by_rank)
+            return by_rank(columns[TAXON]) if by_rank else columns
 
         def format_rows(reads: Sequences, assessment: Assessment) -> tuple[int, bytes]:
-            columns = self._namer.columns(assessment, confidence, evidence).values()
+            columns = columns_of(assessment).values()
             return len(reads), tsv_lines([reads.ids, *(column.tolist() for column in columns)])
 
-        done, reported = 0, time.monotonic()
-        with open(tsv, "wb") as table:
-            table.write(tsv_lines([[name] for name in header]))
+        with open_output(tsv) as table, rereadable(fasta) as fasta:
+            done, total = 0, count_reads(fasta)
+            progress(done, total)
+            table.write(tsv_lines([[name] for name in (FEATURE_ID, *columns_of(self._no_reads))]))
             for count, lines in self._map_reads(
                 read_batches(fasta), orientation, n_jobs, format_rows
             ):
                 table.write(lines)
                 done += count
-                if done == total or time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                    log.info("Classified %s of %s reads", f"{done:,}", f"{total:,}")
-                    reported = time.monotonic()
+                progress(done, total)
 
     def parts(self) -> storage.Parts:
         """All that classifying needs."""
@@ -208,9 +215,9 @@ class Classifier:
         storage.save(directory, KIND, self.parts())
 
     @classmethod
-    def load(cls, directory: str | Path) -> Classifier:
-        """Open a saved classifier, refusing one that is damaged or too new."""
-        return cls.from_stored(storage.load(directory, KIND))
+    def load(cls, directory: str | Path, n_jobs: int = 1) -> Classifier:
+        """Open a classifier's folder or .qza file, refusing one that is damaged or too new."""
+        return cls.from_stored(storage.load(directory, KIND), n_jobs)
 
     @classmethod
     def from_stored(cls, stored: storage.Stored, n_jobs: int = 1) -> Classifier:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from q2_its2vec.core.archives import unpacked
 from q2_its2vec.core.errors import InputError
 
 FORMAT_VERSION = 2
@@ -146,7 +147,11 @@ def read_manifest(directory: str | Path, kind: str) -> tuple[int, dict[str, int]
 
 
 def load(directory: str | Path, kind: str) -> Stored:
-    """Check every file of a saved model and map its arrays into memory."""
+    """Check every file of a saved model, a folder or a .qza, and map its arrays into memory."""
+    if Path(directory).is_file():
+        # A mapped file outlives its name.
+        with unpacked(Path(directory), kind, MANIFEST) as folder:
+            return load(folder, kind)
     parts: Parts = {}
     version, checksums = read_manifest(directory, kind)
     for name, expected in checksums.items():

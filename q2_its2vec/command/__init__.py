@@ -1,0 +1,1 @@
+"""The `its2vec` command: fitting and classifying without QIIME 2."""
