@@ -11,6 +11,10 @@ build:
   number: 0
   noarch: python
   script: {{ PYTHON }} -m pip install . --no-deps --no-build-isolation
+  entry_points:
+    {% for script in package.get("entry_points", {}).get("console_scripts", []) %}
+    - {{ script }}
+    {% endfor %}
 
 requirements:
   host:
@@ -26,12 +30,10 @@ requirements:
     {% endfor %}
 
 test:
-  requires:
-    - q2cli
-  imports:
-    - q2_its2vec.plugin.plugin_setup
   commands:
-    - qiime its2vec --help
+    # Through the framework, which finds the plugin by its entry point and checks its types.
+    - python -c "from q2_its2vec.plugin.compat import framework; framework.sdk.PluginManager().plugins['its2vec']"
+    - its2vec --help
 
 about:
   summary: {{ package.get("description") }}
