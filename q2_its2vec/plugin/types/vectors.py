@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from q2_types.feature_data import FeatureData
 
+from q2_its2vec.core.errors import listed
 from q2_its2vec.core.step5_naming.table import FEATURE_ID
 from q2_its2vec.plugin.compat import Metadata, SemanticType, ValidationError, model
 from q2_its2vec.plugin.registry import plugin
@@ -22,7 +23,9 @@ class SequenceVectorsFormat(model.TextFileFormat):
         )
         if table.columns[0] != FEATURE_ID:
             raise ValueError(f"the first column is not {FEATURE_ID!r}")
-        return table.set_index(FEATURE_ID, verify_integrity=True).astype(float)
+        if len(repeated := table[FEATURE_ID][table[FEATURE_ID].duplicated()]):
+            raise ValueError(f"it repeats the IDs {listed(repeated)}")
+        return table.set_index(FEATURE_ID).astype(float)
 
     def _validate_(self, level: str) -> None:
         try:
