@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from q2_its2vec.core import storage
 from q2_its2vec.core.classifier import KIND, Classifier, learn_embedding
 from q2_its2vec.core.errors import InputError
-from q2_its2vec.core.sequences.containers import as_sequences
+from q2_its2vec.core.limits import MAX_SEED
+from q2_its2vec.core.sequences.containers import as_sequences, one_column
+from q2_its2vec.core.sequences.identifiers import check_lineages
 from q2_its2vec.core.settings import (
     DEFAULT_CONFIDENCE,
     DEFAULT_METHOD,
@@ -29,24 +32,52 @@ from q2_its2vec.core.step1_spacers.motifs import find_spacers
 from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.core.taxonomy.lineages import tidy_lineage
 from q2_its2vec.core.threads import thread_count
+from q2_its2vec.core.training.class_weights import completed_weights
 
 _EMBEDDING = EmbeddingSettings.resolve()
 
 
-def _lineages_for(X: Any, y: Iterable[str]) -> list[str]:
+RandomState = int | np.random.RandomState | None
+
+
+def _lineages_for(X: Any, y: Any) -> list[str]:
+    X, y = one_column(X), one_column(y)
+    if y is None or isinstance(y, str | pd.DataFrame | Mapping):
+        raise InputError("y should be a 1d array of lineages, one for each sequence.")
     # scikit-learn pairs rows by position, which for two Series of IDs would mislabel silently.
     both_indexed = isinstance(X, pd.Series) and isinstance(y, pd.Series)
-    if both_indexed and not X.index.equals(y.index):  # type: ignore[attr-defined]
+    if both_indexed and not X.index.equals(y.index):
         raise InputError("The sequences and lineages have different indexes: use y.loc[X.index].")
     return list(y)
 
 
+def _seed(random_state: Any) -> Any:
+    """A whole number is the plugin's seed; None and a RandomState draw one, as in scikit-learn."""
+    if isinstance(random_state, Integral) and int(random_state) <= MAX_SEED:
+        return random_state
+    return check_random_state(random_state).randint(MAX_SEED)
+
+
 def _settings_of(estimator: BaseEstimator, kind: Any) -> dict[str, Any]:
     names = {field.name for field in fields(kind)} - {"seed"}
-    return {name: getattr(estimator, name) for name in names} | {"seed": estimator.random_state}
+    seed = _seed(estimator.random_state)
+    return {name: getattr(estimator, name) for name in names} | {"seed": seed}
 
 
-class Its2Vec(TransformerMixin, BaseEstimator):
+class _SequenceEstimator(BaseEstimator):
+    """Declares that X is a list of strings, and no table of numbers."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _more_tags(self) -> dict[str, Any]:
+        # Before scikit-learn 1.6.
+        return {"X_types": ["string"]}
+
+
+class Its2Vec(TransformerMixin, _SequenceEstimator):
     """Turn sequences into vectors: the mean of their k-mers' word2vec vectors.
 
     Parameters
@@ -76,7 +107,7 @@ class Its2Vec(TransformerMixin, BaseEstimator):
         epochs: int = _EMBEDDING.epochs,
         min_count: int = _EMBEDDING.min_count,
         directions: str = _EMBEDDING.directions,
-        random_state: int = DEFAULT_SEED,
+        random_state: RandomState = DEFAULT_SEED,
         n_jobs: int | None = None,
     ) -> None:
         self.k = k
@@ -95,6 +126,11 @@ class Its2Vec(TransformerMixin, BaseEstimator):
         self.embedding_ = learn_embedding(as_sequences(X), settings, thread_count(self.n_jobs))
         return self
 
+    def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
+        """Learn the vectors, and return a row for each sequence."""
+        rows = list(X) if isinstance(X, Iterator) else X
+        return self.fit(rows).transform(rows)
+
     def transform(self, X: Any) -> np.ndarray:
         """Return a row for each sequence, turned forward first if an rRNA gene shows its strand."""
         check_is_fitted(self)
@@ -108,7 +144,7 @@ class Its2Vec(TransformerMixin, BaseEstimator):
         return np.array([f"its2vec{column}" for column in range(self.embedding_.width)], object)
 
 
-class HFTClassifier(ClassifierMixin, BaseEstimator):
+class HFTClassifier(ClassifierMixin, _SequenceEstimator):
     """Name ITS sequences by a reference of sequences and lineages.
 
     Parameters
@@ -116,8 +152,9 @@ class HFTClassifier(ClassifierMixin, BaseEstimator):
     method, k, k_higher, stride, dimensions, window, epochs, min_count, directions, features, \
 trees, max_features, min_classes, random_state, n_jobs
         As in ``qiime its2vec fit-classifier``. None takes the method's default.
-    class_weight : mapping of str to float, optional
-        A prior weight for each lineage of the reference.
+    class_weight : mapping of str to float or "balanced", optional
+        Prior weights of lineages; one that is left out weighs 1. "balanced" weighs each by the
+        inverse of its number of sequences.
     confidence : float or None
         Lineages are cut at the deepest rank that reaches it. None cuts nothing.
     read_orientation : {"auto", "both", "same", "reverse-complement"}
@@ -155,10 +192,10 @@ trees, max_features, min_classes, random_state, n_jobs
         trees: int | None = None,
         max_features: int | str | None = None,
         min_classes: int | None = None,
-        class_weight: Mapping[str, float] | None = None,
+        class_weight: Mapping[str, float] | str | None = None,
         confidence: float | None = DEFAULT_CONFIDENCE,
         read_orientation: str = DEFAULT_ORIENTATION,
-        random_state: int = DEFAULT_SEED,
+        random_state: RandomState = DEFAULT_SEED,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -188,9 +225,10 @@ trees, max_features, min_classes, random_state, n_jobs
         trained = None if vectors is None else vectors.settings
         settings = FitSettings.requested(trained=trained, **_settings_of(self, FitSettings))
         lineages, threads = _lineages_for(X, y), thread_count(self.n_jobs)
-        self.classifier_ = Classifier.fit(
-            as_sequences(X), lineages, settings, vectors, self.class_weight, threads
-        )
+        sequences = as_sequences(X)
+        check_lineages(sequences.ids, lineages)
+        weights = completed_weights(lineages, self.class_weight)
+        self.classifier_ = Classifier.fit(sequences, lineages, settings, vectors, weights, threads)
         self.classes_ = np.array(
             sorted(set(self.classifier_.reconciliation.apply(lineages))), object
         )
@@ -223,7 +261,7 @@ trees, max_features, min_classes, random_state, n_jobs
 
     @classmethod
     def load(cls, directory: str | Path) -> HFTClassifier:
-        """Open a directory written by `save` or by ``qiime tools export``."""
+        """Open a classifier's .qza file, or a directory from `save` or ``its2vec fit``."""
         stored = storage.load(directory, KIND)
         classifier = Classifier.from_stored(stored)
         settings: dict[str, Any] = asdict(classifier.settings)

@@ -128,3 +128,43 @@ def test_a_fitted_transformer_supplies_the_vectors(vectors):
 def test_an_embedding_that_does_not_suit_is_refused(vectors, settings, message):
     with pytest.raises(InputError, match=message):
         HFTClassifier(**settings).fit(X, Y, embedding=vectors)
+
+
+def test_a_random_state_is_taken_as_scikit_learn_takes_it():
+    def seed(random_state):
+        return Its2Vec(random_state=random_state, **LIGHT).fit(X[:3]).embedding_.settings.seed
+
+    shared = np.random.RandomState(1)
+    assert seed(7) == 7 and seed(2**32 - 1) == seed(2**32 - 1)
+    assert seed(shared) == seed(np.random.RandomState(1)) != seed(shared)
+    assert len({seed(None) for _ in range(3)}) > 1
+
+
+@pytest.mark.filterwarnings("error:Some weighted")
+@pytest.mark.parametrize("class_weight", [dict.fromkeys(Y, 2.0), "balanced"])
+def test_class_weights_serve_folds_that_lack_a_lineage(class_weight):
+    estimator = forest(class_weight=class_weight, confidence=None)
+    fold = (np.arange(3, len(X)), np.arange(len(X)))
+    (score,) = cross_val_score(estimator, X, Y, cv=[fold], error_score="raise")
+    assert score == pytest.approx(57 / 60)
+
+
+def test_a_column_serves_for_sequences_and_for_lineages(classifier):
+    fitted = clone(classifier).fit(np.array(X)[:, None], pd.DataFrame({"Taxon": Y}))
+    assert np.array_equal(fitted.predict(X), classifier.predict(X))
+
+
+@pytest.mark.parametrize("y", [None, dict(enumerate(Y))])
+def test_what_is_no_list_of_lineages_is_refused(y):
+    with pytest.raises(InputError, match="1d array of lineages"):
+        forest().fit(X, y)
+
+
+def test_an_iterator_is_both_fitted_and_transformed(vectors):
+    assert np.array_equal(clone(vectors).fit_transform(iter(X)), vectors.transform(X))
+
+
+def test_a_table_of_vectors_keeps_the_index():
+    sequences = pd.Series(X[:3], index=list("abc"))
+    table = Its2Vec(**LIGHT).set_output(transform="pandas").fit_transform(sequences)
+    assert list(table.index) == list("abc")

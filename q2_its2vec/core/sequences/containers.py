@@ -1,23 +1,30 @@
 """Sequences from the containers in which Python users hold them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.sequences.batch import Sequences
 
 
+def one_column(given: Any) -> Any:
+    """The only column of a table, as a ColumnTransformer hands it on; anything else as it is."""
+    if isinstance(given, pd.DataFrame | np.ndarray) and given.shape[1:] == (1,):
+        return given.iloc[:, 0] if isinstance(given, pd.DataFrame) else given[:, 0]
+    return given
+
+
 def as_sequences(given: Any) -> Sequences:
     """Encode strings or scikit-bio sequences; IDs come from an index, metadata or row numbers."""
     if isinstance(given, Sequences):
         return given
-    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
-        given = given.iloc[:, 0]
+    given = one_column(given)
     if isinstance(given, Mapping):
         given = pd.Series(given, dtype=object)
-    if isinstance(given, str | pd.DataFrame) or _is_skbio(given):
+    if isinstance(given, str | pd.DataFrame) or _is_skbio(given) or not isinstance(given, Iterable):
         raise InputError("Give the sequences as a list, an array or a Series, one sequence a row.")
     rows = list(given)
     if isinstance(given, pd.Series):

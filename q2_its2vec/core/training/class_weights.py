@@ -1,6 +1,9 @@
 """Class weights, turned into a prior weight for each taxon."""
 
+import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -38,11 +41,33 @@ def lineage_weights(taxonomy: Taxonomy, classes: np.ndarray, means: np.ndarray) 
     return {taxonomy.lineage(node): max(float(own[node]), 0) for node in classes.tolist()}
 
 
-def _weights_of(lineages: list[str], class_weight: Mapping[str, float]) -> np.ndarray:
-    """Look up each lineage's weight, whatever blanks stand around its semicolons."""
-    if faulty := [text for text, weight in class_weight.items() if not 0 <= weight < np.inf]:
+def completed_weights(lineages: Sequence[str], class_weight: object) -> dict[str, float] | None:
+    """A weight for exactly these lineages, from a `class_weight` as scikit-learn takes it."""
+    if class_weight is None:
+        return None
+    counts = Counter(map(tidy_lineage, lineages))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return {text: 1 / count for text, count in counts.items()}
+    if not hasattr(class_weight, "items"):
+        raise InputError(f'class_weight must be a dict, "balanced" or None: {class_weight!r:.80}.')
+    given = _checked(class_weight)  # type: ignore[arg-type]
+    # A fold may lack a lineage. Beside lineages without a weight, it may also be misspelled.
+    if (absent := sorted(given.keys() - counts)) and counts.keys() - given:
+        warnings.warn(f"Some weighted lineages are not in y: {listed(absent)}.", stacklevel=3)
+    return {text: given.get(text, 1) for text in counts}
+
+
+def _checked(class_weight: Mapping[str, float]) -> dict[str, float]:
+    """The weights, by lineages without the blanks around their semicolons."""
+    pairs = list(class_weight.items())
+    if faulty := [text for text, w in pairs if not (isinstance(w, Real) and 0 <= w < np.inf)]:
         raise InputError(f"Class weights must be finite and not negative: {listed(faulty)}.")
-    given = {tidy_lineage(text): weight for text, weight in class_weight.items()}
+    return {tidy_lineage(str(text)): weight for text, weight in pairs}
+
+
+def _weights_of(lineages: list[str], class_weight: Mapping[str, float]) -> np.ndarray:
+    """Look up each lineage's weight; no lineage may be missing on either side."""
+    given = _checked(class_weight)
     wanted = list(map(tidy_lineage, lineages))
     if unknown := sorted(given.keys() - wanted):
         raise InputError(f"Some weighted lineages are not in the reference: {listed(unknown)}.")
