@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import ablation, comparisons, robustness
+from benchmarks.accuracy import ablation, comparisons, preparation, robustness
 from benchmarks.accuracy.evaluator import CASES, Evaluator
 from benchmarks.accuracy.peer_answers import PEERS
 from benchmarks.common.cases import add_data_argument, case_names
@@ -25,6 +25,9 @@ GROUPS = {
         "references": robustness.references,
         "outgroups": robustness.outgroups,
         "variants": robustness.variants,
+        "primers": preparation.primers,
+        "namesakes": preparation.namesakes,
+        "additions": preparation.additions,
         "seeds": robustness.seeds,
     },
     "ablation": {"stages": ablation.stages, "embedding": ablation.embedding},
