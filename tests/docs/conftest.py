@@ -30,6 +30,9 @@ def write_downloads(folder, sequences, lineages):
     (folder / "unite.fasta").write_text(general)
     (folder / "unite.fasta.gz").write_bytes(gzip.compress(general.encode()))
 
+    (folder / "strains.fasta").write_text(fasta([f"LAB1 {rows[0][1]}"], sequences.take([0])))
+    (folder / "doubtful-labels.tsv").write_text(f"Feature ID\tRank\n{rows[0][0]}\tgenus\n")
+
     taxa = {f"{sh}_{acc}_refs": f"{taxon};sh__{sh}" for acc, _, sh, taxon in rows}
     (folder / "unite-qiime").mkdir()
     (folder / "unite-qiime/unite.fasta").write_text(fasta(taxa, sequences).replace("ACG", "acg"))

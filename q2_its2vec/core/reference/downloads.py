@@ -51,7 +51,7 @@ def read_labelled(path: FilePath) -> Iterator[Labelled]:
         accessions, lineages = zip(*map(parse_header, headers), strict=True)
         _refuse(
             "have no lineage in a known form (UNITE, SINTAX, DADA2, EUKARYOME, RDP, PR2, or an "
-            "ID, a blank and either a genus and species or names between semicolons)",
+            "ID, a blank and either 'Genus species', capitalised so, or names between semicolons)",
             (header for header, lineage in zip(headers, lineages, strict=True) if not lineage),
             " If the lineages are in a table, as in UNITE's QIIME release, import a folder with "
             "both files, adding --input-format FASTAWithTaxonomyDirectoryFormat.",
@@ -86,11 +86,13 @@ def _without_stray_letters(letters: bytes) -> bytes:
 
 def join_lineages(fasta: Path, table: Path, output: TextIO) -> None:
     """Write the sequences with the lineages from a table in their headers."""
-    lineages = read_lineages(table)
+    lineages = None
     unlabelled = []
     records = (record for batch in _records(fasta) for record in zip(*batch, strict=True))
     for header, letters in records:
         name = header.split(None, 1)[0] if header else ""
+        if lineages is None:
+            lineages = read_lineages(table, name)
         if lineage := lineages.get(name):
             # The semicolon marks even one bare name as a lineage.
             output.write(f">{name}\t{lineage.rstrip(';')};\n{letters.decode(errors='replace')}\n")
@@ -99,7 +101,7 @@ def join_lineages(fasta: Path, table: Path, output: TextIO) -> None:
     if unlabelled:
         raise InputError(
             f"Some sequences have no lineage in {table.name}: {listed(unlabelled)}. "
-            "Its first column must hold the IDs, and the next ones the lineages or their ranks."
+            "It must hold a column of IDs, and then the lineages or a column for each rank."
         )
 
 

@@ -15,9 +15,12 @@ _SEPARATORS = "\t,;"
 _PREFIX_OF_COLUMN = PREFIX_OF_RANK | {"sh": "sh", "superkingdom": "d", "division": "p"}
 
 
-def read_lineages(path: Path) -> dict[str, str]:
-    """The lineage of each ID in the first column. A title is just an ID that no sequence has."""
+def read_lineages(path: Path, known_id: str) -> dict[str, str]:
+    """The lineage of each ID in `known_id`'s column. A title is just an ID that no sequence has."""
     rows = _read_rows(path)
+    at = min((row.index(known_id) for row in rows if known_id in row), default=0)
+    rows = [[row[at], *row[:at], *row[at + 1 :]] for row in rows if len(row) > at]
+    rows = [row for row in rows if row[0] or len(_rank_columns(row)) > 1]
     header = next((at for at, row in enumerate(rows) if len(_rank_columns(row)) > 1), None)
     if header is None:
         lineages = _from_second_column(rows, path)
@@ -40,7 +43,7 @@ def _read_rows(path: Path) -> list[list[str]]:
         rows = [[" ".join(cell.split()) for cell in row] for row in cells if len(row) > 1]
     except csv.Error as error:
         raise InputError(f"{path.name} has a stray quotation mark ({error}).") from None
-    if not (rows := [row for row in rows if row[0] or len(_rank_columns(row)) > 1]):
+    if not (rows := list(filter(any, rows))):
         raise InputError(f"{path.name} has no row with an ID, a tab and a lineage.")
     # R leaves the header of its row names out.
     if len(rows) > 1 and _rank_columns(["", rows[0][0]]) and len(rows[0]) + 1 == len(rows[1]):
@@ -69,6 +72,6 @@ def _from_second_column(rows: list[list[str]], path: Path) -> list[str]:
     if not any(";" in text for text in lineages) and (wide := [r[0] for r in rows if any(r[2:])]):
         raise InputError(
             f"{path.name} seems to have a column for each rank, as for {listed(wide)}. Name the "
-            "ranks in a header row, after the column of IDs: kingdom, phylum and so on to species."
+            "ranks in a header row: kingdom, phylum and so on to species."
         )
     return lineages

@@ -53,8 +53,10 @@ class ReleaseFileFormat(model.BinaryFileFormat):
 class FASTAWithTaxonomyDirectoryFormat(model.DirectoryFormat):
     """One FASTA file and one table of IDs and lineages, as in UNITE's QIIME release."""
 
-    sequences = model.File(r".+\.(fasta|fas|fna|fa)(\.gz)?", format=ReleaseFileFormat)
-    taxonomy = model.File(r".+\.(txt|tsv|csv|tax|classification)(\.gz)?", format=ReleaseFileFormat)
+    sequences = model.File(r".+\.(?i:fasta|fas|fna|fa)(\.gz)?", format=ReleaseFileFormat)
+    taxonomy = model.File(
+        r".+\.(?i:txt|tsv|csv|tax|classification)(\.gz)?", format=ReleaseFileFormat
+    )
 
     def pair(self) -> tuple[Path, Path]:
         """The sequences and the table."""

@@ -123,6 +123,7 @@ TABLES = {
     "rank columns, title": "Strains;;\n;;\nID;kingdom;phylum\nA1;Fungi;Fictë\nA2;Fungi;Nova\n",
     "rank columns, R's CSV": '"","Kingdom","Phylum"\n"A1","Fungi","Fictë"\n"A2","Fungi","Nova"\n',
     "rank columns, R's table": "Kingdom\tPhylum\nA1\tFungi\tFictë\nA2\tFungi\tNova\n",
+    "IDs last": "Kingdom\tPhylum\tid\nFungi\tFictë\tA1\nFungi\tNova\tA2\n",
     "rows to spare": TABLE + "A3\tk__Fungi\n",
 }
 
