@@ -9,6 +9,7 @@ from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
 from q2_its2vec.core.step4_methods.verified.centroids import Centroids, add_up, taxon_slots
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.core.vectors.embedding import Embedding
+from q2_its2vec.core.vectors.whitening import fit_whitening
 
 _MOST_AXES = 256
 # More axes than a sample can support would fit the references, and mislead the simulated queries.
@@ -28,7 +29,7 @@ def fit_centroids(embedding: Embedding, searcher: Searcher, n_jobs: int) -> Cent
     axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, _MOST_AXES)))
     with threadpool_limits(1):
         spacers = (Sequences.from_spans(codes, *windows[sample, each].T) for each in range(2))
-        whitening = np.stack([_whitening(embedding.transform(each), axes) for each in spacers])
+        whitening = np.stack([fit_whitening(embedding.transform(each), axes) for each in spacers])
     whitening.flags.writeable = False
     slots = taxon_slots(members, species)
     sums = np.zeros((slots.max() + 1, 2, axes), np.int32)
@@ -40,11 +41,3 @@ def fit_centroids(embedding: Embedding, searcher: Searcher, n_jobs: int) -> Cent
         add_up(vector, np.where(taxa < 0, -1, slots[taxa]), sums)
     sums.flags.writeable = False
     return centroids
-
-
-def _whitening(vectors: np.ndarray, axes: int) -> np.ndarray:
-    """A matrix onto the main axes, scaled to equal variance, with the offset as its last row."""
-    mean = vectors.mean(axis=0, dtype=np.float64)
-    variances, directions = np.linalg.eigh((vectors - mean).T @ (vectors - mean) / len(vectors))
-    matrix = directions[:, -axes:] / np.sqrt(variances[-axes:] + 1e-5 * variances[-1] + 1e-12)
-    return np.vstack([matrix, -mean @ matrix]).astype(np.float32)

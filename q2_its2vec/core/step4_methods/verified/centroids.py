@@ -18,12 +18,11 @@ from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 from q2_its2vec.core.vectors.embedding import Embedding
+from q2_its2vec.core.vectors.whitening import whiten
 
 # Nearer than this, alignment alone settles the ranks above species.
 CLOSE = 0.02
 _BATCH = 2000
-# Vectors have this length and whole components, so that their sums are exact on every processor.
-_UNIT = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ class Centroids:
         for spacer, whitening in enumerate(self.whitening):
             present = windows[:, spacer, 1] > windows[:, spacer, 0]
             bases = Sequences.from_spans(codes, *windows[present, spacer].T)
-            vectors[present, spacer] = _whiten(self.embedding.transform(bases), whitening)
+            vectors[present, spacer] = whiten(self.embedding.transform(bases), whitening)
         return vectors
 
     def parts(self) -> Parts:
@@ -97,26 +96,6 @@ def taxon_slots(members: Membership, species: int) -> np.ndarray:
     """Number the taxa above species; the others get -1."""
     higher = (members.ranks >= 0) & (members.ranks < species)
     return np.where(higher, np.cumsum(higher) - 1, -1)
-
-
-@kernel
-def _whiten(vectors: np.ndarray, whitening: np.ndarray) -> np.ndarray:
-    """Row by row, unlike BLAS, so that no result depends on the rest of the batch."""
-    axes = whitening.shape[1]
-    units, white = np.empty((len(vectors), axes), np.int32), np.empty(axes, np.float32)
-    for row, vector in enumerate(vectors):
-        for axis in range(axes):
-            white[axis] = whitening[len(vector), axis]
-        for column, value in enumerate(vector):
-            for axis in range(axes):
-                white[axis] += value * whitening[column, axis]
-        square = 1e-12
-        for axis in range(axes):
-            square += white[axis] * white[axis]
-        scale = np.float32(_UNIT / np.sqrt(square))
-        for axis in range(axes):
-            units[row, axis] = np.int32(np.rint(white[axis] * scale))
-    return units
 
 
 @kernel
