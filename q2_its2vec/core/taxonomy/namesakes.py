@@ -20,6 +20,8 @@ _ALIKE = 0.1
 # The most references that speak for a taxon that may move, and for the one that it would join.
 _MOVER_SAMPLE = 20
 _HOME_SAMPLE = 500
+# A word that stands under hundreds of parents is no name; comparing them all would be quadratic.
+_MOST_HOMES = 10
 _MOVES_LOGGED = 10
 
 Path = tuple[str, ...]
@@ -85,7 +87,7 @@ def _pairs(sequences: Sequences, members: dict[Path, list[int]]) -> Iterator[tup
         sample = _sample(sequences, members[taxon], _MOVER_SAMPLE)
         # A spacer without rRNA beside it does not show its strand.
         strands = list(zip(_kmers(sample), _kmers(sample.flipped(True)), strict=True))
-        for home in homes:
+        for home in homes[:_MOST_HOMES]:
             shares = [max(_shared(each, known(home)) for each in both) for both in strands]
             if 2 * sum(share >= _ALIKE for share in shares) >= len(shares):
                 yield taxon, home
