@@ -35,6 +35,9 @@ setup(
         "scikit-learn>=1.2",
         "scipy>=1.10",
         "threadpoolctl>=3.1",
+        # For dnaio. Up to 2024.10, QIIME 2 checks requirements with pkg_resources, which cannot
+        # find the backports.zstd of xopen 2.1, and then no qiime command runs.
+        "xopen<2.1; python_version < '3.12'",
     ],
     extras_require={
         "test": ["edlib", "hypothesis", "playwright", "pytest"],
