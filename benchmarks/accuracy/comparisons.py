@@ -19,7 +19,7 @@ _MOST_ECE = 0.03
 _FEWEST_SPECIES = {"unite": 505, "warcup": 2654, "cbs-its2": 552, "cbs-survey": 125}
 # Genus Acc of HiTaC, the best in its authors' benchmark (github.com/mirand863/hitac).
 _BEST_PUBLISHED = {"taxxi-99": 99.5, "taxxi-97": 91.5, "taxxi-95": 83.6, "taxxi-90": 69.5}
-_FALLING_CONFIDENCES = np.linspace(1, 0, 201).round(3).tolist()
+_FALLING_CONFIDENCES = np.linspace(1, 0, 1001).round(3).tolist()
 
 # By case, then by classifier. None stands for a peer that was not run.
 Results = dict[str, dict[str, Scores | None]]
@@ -59,19 +59,24 @@ def equal_right(evaluator: Evaluator) -> Iterator[Target]:
 
 
 def wrong_ratio(evaluator: Evaluator, cases: list[str], peer: str, rank: str) -> float | None:
-    """At one confidence for all cases that the peer answered; infinite if we never catch up."""
-    answered = [name for name in cases if evaluator.peer(name, peer)]
-    right, wrong = pooled((evaluator.peer(name, peer) for name in answered), rank)
-    if not wrong:
-        return None
+    """Summed over the cases that the peer answered, each matched at its own confidence."""
+    ours = theirs = 0.0
+    for name in cases:
+        if scores := evaluator.peer(name, peer):
+            right, wrong = pooled([scores], rank)
+            ours += _wrong_at(evaluator, name, rank, right)
+            theirs += wrong
+    return ours / theirs if theirs else None
+
+
+def _wrong_at(evaluator: Evaluator, name: str, rank: str, right: int) -> float:
+    """Our wrong names once so many are right; infinite if they never are."""
 
     def ours(confidence: float) -> tuple[int, int]:
-        return pooled((evaluator.ours(name, confidence) for name in answered), rank)
+        return pooled([evaluator.ours(name, confidence)], rank)
 
     step = bisect_left(_FALLING_CONFIDENCES, right, key=lambda each: ours(each)[0])
-    if step == len(_FALLING_CONFIDENCES):
-        return math.inf
-    return ours(_FALLING_CONFIDENCES[step])[1] / wrong
+    return ours(_FALLING_CONFIDENCES[step])[1] if step < len(_FALLING_CONFIDENCES) else math.inf
 
 
 def strains(evaluator: Evaluator) -> Iterator[Target]:
