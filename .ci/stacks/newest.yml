@@ -1,13 +1,7 @@
-# The libraries of QIIME 2 2026.10.
+# What a fresh `pip install .` gets. Each QIIME 2 release since 2024.10 has libraries between
+# these and the oldest.
 channels:
   - conda-forge
 dependencies:
   - python=3.12
   - pip
-  - pip:
-      - numba==0.68.*
-      - numpy==2.4.2
-      - pandas==2.3.3
-      - scikit-bio==0.7.2
-      - scikit-learn==1.7.1
-      - scipy==1.17.1

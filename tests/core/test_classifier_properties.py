@@ -44,7 +44,8 @@ def test_order_and_batches_change_nothing(fitted, mixed_reads, seed, size):
     reads, rng = variants(mixed_reads, seed)
     shuffled = reads.take(rng.permutation(len(reads)))
     in_batches = pd.concat(map(fitted.classify, shuffled.batches(size)))
-    assert_frame_equal(in_batches.loc[reads.ids], fitted.classify(reads))
+    expected = fitted.classify(reads)
+    assert_frame_equal(in_batches.loc[expected.index], expected)
 
 
 @few
