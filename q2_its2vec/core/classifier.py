@@ -113,11 +113,11 @@ class Classifier:
     ) -> Examination:
         """Take a batch of reads through steps 1 to 4. A strand of 0 is decided per read."""
         from q2_its2vec.core.step1_spacers.locate import locate
-        from q2_its2vec.core.step3_screen.screening import screen
+        from q2_its2vec.core.step3_screen.screening import screen, unscreened
 
         located = locate(reads, strand, self.reference)
         hits = self.searcher.search(located, left_out)
-        screening = screen(self.gate, hits)
+        screening = unscreened(hits) if self.settings.as_published else screen(self.gate, hits)
         return Examination(hits, screening, self.model.choose_paths(hits, self.weights))
 
     def assess(

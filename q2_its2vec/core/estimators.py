@@ -150,7 +150,7 @@ class HFTClassifier(ClassifierMixin, _SequenceEstimator):
     Parameters
     ----------
     method, k, k_higher, stride, dimensions, window, epochs, min_count, directions, features, \
-trees, max_features, min_classes, random_state, n_jobs
+trees, max_features, min_classes, as_published, random_state, n_jobs
         As in ``qiime its2vec fit-classifier``. None takes the method's default.
     class_weight : mapping of str to float or "balanced", optional
         Prior weights of lineages; one that is left out weighs 1. "balanced" weighs each by the
@@ -192,6 +192,7 @@ trees, max_features, min_classes, random_state, n_jobs
         trees: int | None = None,
         max_features: int | str | None = None,
         min_classes: int | None = None,
+        as_published: bool = False,
         class_weight: Mapping[str, float] | str | None = None,
         confidence: float | None = DEFAULT_CONFIDENCE,
         read_orientation: str = DEFAULT_ORIENTATION,
@@ -211,6 +212,7 @@ trees, max_features, min_classes, random_state, n_jobs
         self.trees = trees
         self.max_features = max_features
         self.min_classes = min_classes
+        self.as_published = as_published
         self.class_weight = class_weight
         self.confidence = confidence
         self.read_orientation = read_orientation

@@ -12,6 +12,7 @@ from q2_its2vec.core.settings import (
     DEFAULT_SEED,
     METHOD_DEFAULTS,
     ORIENTATIONS,
+    PUBLISHED_DEFAULTS,
     RANGES,
     UNUSED,
     shown,
@@ -54,6 +55,9 @@ def _by_method(name: str, option: Option) -> Option:
         f"{value} for {' and '.join(users)}" if len(methods_of) > 1 else value
         for value, users in methods_of.items()
     ]
+    for method, published in PUBLISHED_DEFAULTS.items():
+        if name in published:
+            defaults.append(f"{shown(published[name])} for {method} as published")
     return option._replace(help=f"{text} Default: {', '.join(defaults)}." if defaults else text)
 
 
@@ -111,12 +115,19 @@ _BY_METHOD = {
 FIT = {
     "method": _setting(
         "method",
-        '"verified" checks candidate references by alignment, and calibrates its confidence on '
-        'your reference. "its2vec" is the single forest of Wang et al. (2020) and "hftc" the '
-        "hierarchy of forests of Wang et al. (2025); their confidence is a share of votes.",
+        '"verified" checks candidate references by alignment. "its2vec" is the single forest of '
+        'Wang et al. (2020) and "hftc" the hierarchy of forests of Wang et al. (2025). Each '
+        "calibrates its confidence on your reference.",
         DEFAULT_METHOD,
     ),
     **{name: _by_method(name, option) for name, option in _BY_METHOD.items()},
+    "as_published": Option(
+        "Only for its2vec and hftc: follow the paper's own recipe, with one vector for the whole "
+        "sequence, word2vec on every sequence, and the class with most votes. It skips the gate, "
+        "the chimera check and calibration, so foreign reads get names and the confidence is a "
+        "share of votes. For repeating the papers, not for real samples.",
+        False,
+    ),
     "random_state": RANDOM_STATE,
 }
 

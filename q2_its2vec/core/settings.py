@@ -20,7 +20,7 @@ _COMMON = {
     "stride": 1,
     "dimensions": 100,
     "window": 4,
-    "epochs": 5,
+    "epochs": 1,
     "min_count": 1,
     "directions": "forward",
     "features": "embedding",
@@ -29,9 +29,14 @@ _COMMON = {
     "seed": DEFAULT_SEED,
 }
 METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
-    "verified": {**_COMMON, "k": (5,), "dimensions": 256, "epochs": 1},
-    "its2vec": {**_COMMON, "k": (9,), "max_features": 2},
+    "verified": {**_COMMON, "k": (5,), "dimensions": 256},
+    "its2vec": {**_COMMON, "k": (6,)},
     "hftc": {**_COMMON, "k": (7,), "k_higher": (10,), "directions": "both"},
+}
+# Where the papers' own settings differ from those.
+PUBLISHED_DEFAULTS: dict[str, dict[str, Any]] = {
+    "its2vec": {"k": (9,), "epochs": 5, "max_features": 2},
+    "hftc": {"epochs": 5},
 }
 # Every fit has every setting, but verified has no forests and its2vec no hierarchy.
 UNUSED = {
@@ -80,6 +85,10 @@ def _checked(name: str, value: object) -> Any:
     """Return a setting in its one canonical form, or refuse it."""
     if name == "min_classes" and value is None:
         return None
+    if name == "as_published":
+        if value not in (False, True):
+            raise InputError(f"as_published must be True or False, not {value!r}.")
+        return bool(value)
     if name not in ("k", "k_higher"):
         return _checked_scalar(name, value)
     lengths = list(value) if isinstance(value, Iterable) else [value]
@@ -115,8 +124,8 @@ class EmbeddingSettings(_Checked):
     @classmethod
     def resolve(cls, **given: Any) -> "EmbeddingSettings":
         """Fill what is absent or None with the settings of the Its2vec paper."""
-        defaults = {field.name: METHOD_DEFAULTS["its2vec"][field.name] for field in fields(cls)}
-        return cls(**defaults | _present(given))
+        paper = METHOD_DEFAULTS["its2vec"] | PUBLISHED_DEFAULTS["its2vec"]
+        return cls(**{field.name: paper[field.name] for field in fields(cls)} | _present(given))
 
 
 # What a trained embedding has fixed, whichever of its tables a classifier uses.
@@ -141,6 +150,16 @@ class FitSettings(_Checked):
     max_features: int | str
     min_classes: int | None
     seed: int
+    # Settings that were stored in format 1 lack it.
+    as_published: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.as_published and self.method not in PUBLISHED_DEFAULTS:
+            raise InputError(
+                f"The {self.method} method is not from a paper, so it cannot run as published. "
+                f"Choose one of {listed(PUBLISHED_DEFAULTS)}, or leave as_published out."
+            )
 
     @classmethod
     def resolve(
@@ -149,6 +168,8 @@ class FitSettings(_Checked):
         """Fill what is absent or None from a trained embedding, then from the method's defaults."""
         values: dict[str, Any] = {"method": method, "min_classes": None}
         values |= METHOD_DEFAULTS[_checked("method", method)]
+        if given.get("as_published"):
+            values |= PUBLISHED_DEFAULTS.get(method, {})
         if trained is not None:
             values |= {name: getattr(trained, name) for name in _TRAINED}
             if method == "hftc":

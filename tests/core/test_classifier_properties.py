@@ -122,7 +122,7 @@ def test_an_option_out_of_range_is_named(fitted, mixed_reads, options):
 
 def test_class_weights_act_as_a_prior_and_are_saved(quick_fit, small_reference, tmp_path):
     sequences, lineages = small_reference
-    twin = lineages[0].rpartition(";")[0] + ";s__Twin_species"
+    twin = lineages[0].rpartition(";")[0] + ";s__Twin_geminus"
     doubled = Sequences.from_strings(sequences.strings() + sequences.strings()[:3])
     labels, read = lineages + [twin] * 3, sequences.take([0])
     for favoured in (twin, lineages[0]):

@@ -10,16 +10,22 @@ from q2_its2vec.core.threads import thread_count
 
 
 def test_its2vec_has_the_settings_of_its_paper():
-    settings = FitSettings.resolve("its2vec")
+    settings = FitSettings.resolve("its2vec", as_published=True)
     assert settings.embedding == EmbeddingSettings((9,), 1, 100, 4, 5, 1, "forward", 0)
     assert (settings.trees, settings.max_features) == (100, 2)
 
 
 def test_hftc_has_the_settings_of_its_paper():
-    settings = FitSettings.resolve("hftc")
+    settings = FitSettings.resolve("hftc", as_published=True)
     assert (settings.k, settings.k_higher, settings.embedding.k) == ((7,), (10,), (7, 10))
     assert (settings.dimensions, settings.directions) == (100, "both")
     assert (settings.trees, settings.max_features) == (100, "sqrt")
+    assert settings.epochs == 5
+
+
+def test_verified_has_no_published_recipe():
+    with pytest.raises(InputError, match="verified method is not from a paper"):
+        FitSettings.requested("verified", None, as_published=True)
 
 
 @pytest.mark.parametrize("k", [[8, 5], (5, 8, 5), np.array([5, 8])])
@@ -40,6 +46,7 @@ def test_a_mixture_of_k_has_one_form(k):
         ("max_features", "half"),
         ("directions", "reverse"),
         ("method", "blast"),
+        ("as_published", "no"),
     ],
 )
 def test_a_setting_out_of_range_is_named(name, value):

@@ -32,10 +32,18 @@ class Design:
 
 @dataclass(frozen=True)
 class Grid:
-    """The values that a search tries: by default, those of the papers' sweeps."""
+    """The values that a search tries. The forests' defaults are fewer than the papers'."""
 
     k: tuple[int, ...] = (7, 8, 9, 10, 11)
     window: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 7)
     max_features: tuple[int | str, ...] = (2, 5, 10, "log2", "sqrt")
     trees: tuple[int, ...] = (50, 100, 200, 500)
     frequency_k: tuple[int, ...] = (5, 6, 7)
+
+
+PUBLISHED_GRIDS = {
+    "its2vec": Grid(
+        k=tuple(range(3, 13)), max_features=tuple(range(2, 11)), trees=tuple(range(50, 501, 50))
+    ),
+    "hftc": Grid(trees=(50, 100, 200, 500, 800)),
+}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -16,9 +17,14 @@ from q2_its2vec.core.storage import Parts, Stored, reading, require
 
 if TYPE_CHECKING:
     from q2_its2vec.core.evaluation.experiment import Experiment, Split
+    from q2_its2vec.core.sequences.batch import Sequences
+    from q2_its2vec.core.step2_search.hits import Hits
+    from q2_its2vec.core.step2_search.searcher import Searcher
+    from q2_its2vec.core.step4_methods.forests.voter import Voter
 
 EXPECTED = "Expected"
 REACHABLE = "Known to the fold"
+_BATCH = 2_000
 _PREDICTIONS = {FEATURE_ID: str, EXPECTED: str, REACHABLE: str, TAXON: str, CONFIDENCE: float}
 _SUB_CLASSIFIERS = {
     "name": str,
@@ -67,7 +73,7 @@ class FoldResult:
             settings,
             fold,
             answers[list(_PREDICTIONS)],
-            score_sub_classifiers(classifier, split),
+            score_sub_classifiers(getattr(classifier.model, "voter", None), split),
         )
 
     def parts(self) -> Parts:
@@ -101,21 +107,29 @@ class FoldResult:
         return result
 
 
-def score_sub_classifiers(classifier: Classifier, split: Split) -> pd.DataFrame:
-    """Test each of hftc's forests on the reads of its own classes, whatever those above it say."""
-    from q2_its2vec.core.step4_methods.forests.model import ForestModel
+def searched(searcher: Searcher, reads: Sequences) -> Iterator[Hits]:
+    """The hits of a fold's reads, batch by batch."""
+    from q2_its2vec.core.step1_spacers.locate import locate
 
-    model = classifier.model
-    if not isinstance(model, ForestModel) or classifier.settings.method != "hftc":
+    for batch in reads.batches(_BATCH):
+        yield searcher.search(locate(batch, 0, searcher.reference))
+
+
+def score_sub_classifiers(voter: Voter | None, split: Split) -> pd.DataFrame:
+    """Test each of hftc's forests on the reads of its own classes, whatever those above it say."""
+    from q2_its2vec.core.step4_methods.forests.plan import describe
+
+    if voter is None or voter.settings.method != "hftc":
         return _table(dict.fromkeys(_SUB_CLASSIFIERS, ()), _SUB_CLASSIFIERS)
-    taxonomy = classifier.reference.taxonomy
-    node_of = {taxonomy.lineage(node): node for node in set(classifier.reference.nodes.tolist())}
-    rows = [row for row, lineage in enumerate(split.expected) if lineage in node_of]
-    nodes = np.array([node_of[split.expected[row]] for row in rows], np.int32)
-    hits = classifier.examine(split.reads.take(rows)).hits
-    tested, right = model.score_sub_classifiers(hits, nodes).T
-    table = pd.DataFrame(model.sub_classifiers()).assign(tested=tested, right=right)
-    table["has_branches"] = [bool(step.branches) for step in model.hierarchy.plan.steps()]
+    reference, plan = voter.reference, voter.hierarchy.plan
+    node_of = {reference.taxonomy.lineage(node): node for node in plan.classes.tolist()}
+    nodes = np.array([node_of.get(lineage, -1) for lineage in split.expected], np.int32)
+    batches = zip(searched(voter.searcher, split.reads), range(0, len(nodes), _BATCH), strict=True)
+    scores = [voter.score_steps(hits, nodes[first : first + _BATCH]) for hits, first in batches]
+    tested, right = np.sum(scores, axis=0).T
+    table = pd.DataFrame(describe(plan, reference.taxonomy, reference.nodes))
+    table = table.assign(tested=tested, right=right)
+    table["has_branches"] = [bool(step.branches) for step in plan.steps()]
     return _table(table, _SUB_CLASSIFIERS)
 
 

@@ -19,3 +19,8 @@ def screen(gate: Gate, hits: Hits) -> Screening:
     """Screen reads by their hits."""
     related = gate.probabilities(hits)
     return Screening(related, related >= RELATED)
+
+
+def unscreened(hits: Hits) -> Screening:
+    """Pass every read, as the papers do."""
+    return Screening(np.ones(len(hits.rows), np.float32), np.ones(len(hits.rows), np.bool_))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from q2_its2vec.core.step4_methods.forests.plan import Step
-from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
+from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, genus_rank
 
 _PAPER_SHARE = 1_000 / 25_163
 # Scaled all the way down, the threshold would give every pair of species a forest.
@@ -20,8 +20,7 @@ def hierarchical_plan(taxonomy: Taxonomy, nodes: np.ndarray, min_classes: int | 
     top = flat_plan(taxonomy, nodes)
     if min_classes is None:
         min_classes = max(_LEAST_THRESHOLD, round(len(top.classes) * _PAPER_SHARE))
-    names = taxonomy.rank_names
-    genus = names.index("genus") if "genus" in names else len(names) - 1
+    genus = genus_rank(taxonomy.rank_names)
     pending = [top]
     while pending:
         step = pending.pop()

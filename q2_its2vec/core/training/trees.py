@@ -2,7 +2,7 @@
 
 A tree is an int32 array with a row for each split: ``feature << 8 | threshold``, then where to go
 at or below the threshold, then where to go above it. A link is a later row or, if negative,
-``~label``. Row 0 is the root.
+``~sample``, for one of the leaf's samples. Row 0 is the root.
 """
 
 # In a kernel, np.random is numba's own generator, of which each thread has one.
@@ -30,18 +30,22 @@ def impurity_terms(total: int, gini: bool) -> np.ndarray:
 def grow_tree(
     levels: np.ndarray,
     labels: np.ndarray,
+    groups: np.ndarray,
     weights: np.ndarray,
     terms: np.ndarray,
     gini: bool,
     max_features: int,
     seed: int,
 ) -> np.ndarray:
-    """Split the samples of positive weight until each leaf is pure or its vectors are identical."""
+    """Split the samples of positive weight until each leaf is pure or its vectors are identical.
+
+    Each label lies within one of the `groups`. A node that holds several groups parts those.
+    """
     np.random.seed(seed)
     samples = np.flatnonzero(weights).astype(np.int32)
     tree = np.zeros((len(samples), 3), np.int32)
     features = np.arange(levels.shape[1])
-    counts = np.zeros((labels.max() + 1, 2), np.int32)
+    counts = np.zeros((max(labels.max(), groups.max()) + 1, 2), np.int32)
     keys = np.empty((2, len(samples)), np.int64)
     places = np.empty(257, np.int32)
     splits = 0
@@ -53,7 +57,7 @@ def grow_tree(
         if _is_mixed(own, labels):
             feature, threshold = _best_split(
                 levels,
-                labels,
+                groups if _is_mixed(own, groups) else labels,
                 weights,
                 terms,
                 gini,
@@ -65,7 +69,7 @@ def grow_tree(
                 places,
             )
         if feature < 0:
-            tree[parent, side] = ~labels[_draw(own, weights)]
+            tree[parent, side] = ~_draw(own, weights)
             continue
         tree[parent, side] = splits
         tree[splits, 0] = feature << 8 | threshold
@@ -189,8 +193,9 @@ def _sweep(
     total: int,
     summed: int,
 ) -> tuple[int, int]:
-    """Move sorted samples to the left one by one; among equal scores the widest gap wins.
+    """Move sorted samples to the left one by one.
 
+    Among equal scores by entropy the widest gap wins; by Gini the first, as in scikit-learn.
     `counts` holds each label's weight on the left and in all. Impurity needs only each side's sum
     of their terms, which a move updates in constant time.
     """
@@ -209,7 +214,7 @@ def _sweep(
             purity = int((on_left / moved + on_right / (total - moved)) * _PARTS)
         else:
             purity = on_left + on_right - terms[moved] - terms[total - moved]
-        score = purity * 256 + gap
+        score = purity * 256 + (0 if gini else gap)
         if gap and score > best_score:
             best_score, best_threshold = score, level + (gap - 1) // 2
     for key in keys:

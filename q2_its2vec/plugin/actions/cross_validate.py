@@ -3,7 +3,7 @@
 from typing import Any
 
 from q2_its2vec.core.evaluation.design import Design
-from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_METHOD, DEFAULT_SEED
+from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_METHOD, DEFAULT_SEED, FitSettings
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.actions.folds import FOLD_PARAMETERS, REFERENCE
 from q2_its2vec.plugin.compat import List, Visualization, finished, unannotated
@@ -35,14 +35,18 @@ def cross_validate(
     trees: int | None = None,
     max_features: int | str | None = None,
     min_classes: int | None = None,
+    as_published: bool = False,
     random_state: int = DEFAULT_SEED,
     n_jobs: int = DEFAULT_JOBS,
 ) -> Any:
     options = {name: value for name, value in locals().items() if name in FOLD_PARAMETERS}
+    methods = list(dict.fromkeys(methods or [DEFAULT_METHOD]))
+    for method in methods:
+        FitSettings.resolve(method, as_published=as_published)  # Refuses before the long work.
     classify_fold = ctx.get_action("its2vec", "classify_fold")
     results = []
     # Under --parallel these calls return at once, so nothing here may look inside a result.
-    for method in dict.fromkeys(methods or [DEFAULT_METHOD]):
+    for method in methods:
         for fold in range(1, folds + 1):
             (result,) = classify_fold(reference_reads, reference_taxonomy, fold, method, **options)
             results.append(result)
@@ -66,7 +70,8 @@ def on_its2_primers(use: Any) -> None:
 
 
 def as_in_the_papers(use: Any) -> None:
-    _example(use, methods=["its2vec", "hftc"], folds=2, confidence="disable", epochs=1, trees=20)
+    quick = {"folds": 2, "epochs": 1, "trees": 20}
+    _example(use, methods=["its2vec", "hftc"], as_published=True, confidence="disable", **quick)
 
 
 _METHODS = Parameter(

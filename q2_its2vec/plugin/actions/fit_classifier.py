@@ -37,6 +37,7 @@ def fit_classifier(
     trees: int | None = None,
     max_features: int | str | None = None,
     min_classes: int | None = None,
+    as_published: bool = False,
     random_state: int = DEFAULT_SEED,
     n_jobs: int = DEFAULT_JOBS,
 ) -> Classifier:
@@ -55,6 +56,7 @@ def fit_classifier(
         trees=trees,
         max_features=max_features,
         min_classes=min_classes,
+        as_published=as_published,
         seed=random_state,
     )
     lineages = lineages_of(reference_reads, reference_taxonomy)
@@ -88,7 +90,7 @@ def default_method(use: Any) -> None:
 
 
 def hftc_with_less_training(use: Any) -> None:
-    _example(use, method="hftc", epochs=1, trees=20)
+    _example(use, method="hftc", trees=20)
 
 
 plugin.methods.register_function(

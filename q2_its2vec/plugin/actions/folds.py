@@ -90,6 +90,7 @@ def classify_fold(
     trees: int | None = None,
     max_features: int | str | None = None,
     min_classes: int | None = None,
+    as_published: bool = False,
     random_state: int = DEFAULT_SEED,
     n_jobs: int = DEFAULT_JOBS,
 ) -> FoldResult:

@@ -5,9 +5,9 @@ from typing import Any
 
 from q2_types.feature_data import TSVTaxonomyFormat
 
-from q2_its2vec.core.evaluation.design import SWEEPS, Design, Grid
+from q2_its2vec.core.evaluation.design import PUBLISHED_GRIDS, SWEEPS, Design, Grid
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.settings import CHOICES, DEFAULT_SEED, FitSettings
+from q2_its2vec.core.settings import CHOICES, DEFAULT_SEED, FitSettings, shown
 from q2_its2vec.core.threads import thread_count
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.actions.folds import DESIGN, REFERENCE
@@ -16,7 +16,15 @@ from q2_its2vec.plugin.parameters import DEFAULT_JOBS, FIT, N_JOBS, Parameter, r
 from q2_its2vec.plugin.registry import citations, plugin
 from q2_its2vec.plugin.types.feature_data import lineages_of
 
-_FIXED = ("stride", "dimensions", "epochs", "min_count", "directions", "min_classes")
+_FIXED = (
+    "stride",
+    "dimensions",
+    "epochs",
+    "min_count",
+    "directions",
+    "min_classes",
+    "as_published",
+)
 
 
 def tune(
@@ -40,6 +48,7 @@ def tune(
     min_count: int | None = None,
     directions: str | None = None,
     min_classes: int | None = None,
+    as_published: bool = False,
     random_state: int = DEFAULT_SEED,
     n_jobs: int = DEFAULT_JOBS,
 ) -> None:
@@ -48,13 +57,14 @@ def tune(
     from q2_its2vec.core.evaluation.experiment import Experiment
     from q2_its2vec.plugin.pages.tuning import tuning_page
 
+    usual = PUBLISHED_GRIDS[method] if as_published else Grid()
     grid = Grid(
-        _rising(k or Grid.k),
-        _rising(window or Grid.window),
+        _rising(k or usual.k),
+        _rising(window or usual.window),
         tuple(int(word) if word.isdecimal() else word for word in max_features or ())
-        or Grid.max_features,
-        _rising(trees or Grid.trees),
-        _rising(frequency_k or Grid.frequency_k),
+        or usual.max_features,
+        _rising(trees or usual.trees),
+        _rising(frequency_k or usual.frequency_k),
     )
     start = FitSettings.requested(method, None, seed=random_state, **fixed)
     design = Design(
@@ -89,24 +99,27 @@ def k_and_forest(use: Any) -> None:
 
 
 def _values(name: str, member: Any, text: str) -> dict[str, Parameter]:
-    defaults = " ".join(map(str, getattr(Grid, name)))
-    return {name: Parameter(List[member], f"{text} Default: {defaults}.")}
+    text += f" Default: {shown(getattr(Grid, name))}"
+    for method, grid in PUBLISHED_GRIDS.items():
+        if getattr(grid, name) != getattr(Grid, name):
+            text += f"; for {method} as published, {shown(getattr(grid, name))}"
+    return {name: Parameter(List[member], f"{text}.")}
 
 
 _LENGTH = FIT["k"].type.fields[0]
 _PARAMETERS = {
     "method": Parameter(
         Str % Choices([name for name in CHOICES["method"] if name != "verified"]),
-        "The paper whose settings the search starts from.",
+        "The method whose defaults the search starts from.",
     ),
     "sweeps": Parameter(
         List[Str % Choices(list(SWEEPS))],
         'The sweeps to run; all if left out. "mixtures" joins the best k with each other k, '
-        '"forest" crosses features a split with trees, and "frequency" is the baseline feature.',
+        '"forest" crosses features per split with trees, and "frequency" is the baseline feature.',
     ),
     **_values("k", _LENGTH, "The k-mer lengths to try, alone and in mixtures."),
     **_values("window", FIT["window"].type, "The word2vec windows to try."),
-    **_values("max_features", Str, "The features a split to try: numbers, sqrt or log2."),
+    **_values("max_features", Str, "The features per split to try: numbers, sqrt or log2."),
     **_values("trees", FIT["trees"].type, "The numbers of trees to try."),
     **_values("frequency_k", _LENGTH, "The lengths to try for k-mer frequency vectors."),
     **{name: parameter for name, parameter in DESIGN.items() if name != "leave_out"},
@@ -120,7 +133,7 @@ plugin.visualizers.register_function(
     **registration(_PARAMETERS),
     name="Search for the best settings of a paper's method",
     description=(
-        "Cross-validate k, mixtures of k, the window, features a split and trees, and k-mer "
+        "Cross-validate k, mixtures of k, the window, features per split and trees, and k-mer "
         "frequencies in place of the embedding. Each sweep starts from the best settings so far, "
         "and the page ends with the fit-classifier options that won. word2vec is trained for each "
         "fold, k and window, so sample a large reference with curate-reference first."

@@ -37,11 +37,11 @@ def add_counts(page: Page, counts: dict[str, int]) -> None:
 
 def fit_options(settings: FitSettings) -> list[str]:
     """The options of fit-classifier for what differs from the method's defaults."""
-    defaults = vars(FitSettings.resolve(settings.method))
+    defaults = vars(FitSettings.resolve(settings.method, as_published=settings.as_published))
     unused = UNUSED[settings.method]
     if settings.features != "embedding":
         unused += _ONLY_FOR_WORD2VEC
-    return [
+    return ["--p-as-published"] * settings.as_published + [
         f"--p-{'random-state' if name == 'seed' else name.replace('_', '-')} {shown(value)}"
         for name, value in vars(settings).items()
         if value != defaults[name] and name not in unused

@@ -134,7 +134,7 @@ def _heat_map(points: list[Point], measure: str) -> Figure:
     outline = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
     layout = {
         "xaxis": {**axis, "title": {"text": "Trees"}},
-        "yaxis": {**axis, "title": {"text": "Features a split"}, "autorange": "reversed"},
+        "yaxis": {**axis, "title": {"text": "Features per split"}, "autorange": "reversed"},
         "shapes": [{"type": "rect", **outline, "line": {"color": ORANGE, "width": 3}}],
         "width": 220 + 72 * len(columns),
         "height": 110 + 46 * max(len(rows), 3),

@@ -47,7 +47,7 @@ def test_vectors_are_trained_once_a_fold_and_length_and_forests_once_a_size(expe
         tune(experiment, replace(START, trees=12), ["k", "mixtures", "forest"], GRID)
     trained = Counter(message for message in caplog.messages if message.startswith("Training"))
     assert list(trained.values()) == [2, 2]
-    fits = sum(message.startswith("Fitting") for message in caplog.messages)
+    fits = sum(message.startswith("Fold") for message in caplog.messages)
     assert fits == 2 * (len(GRID.k) + 1 + len(GRID.max_features))
 
 

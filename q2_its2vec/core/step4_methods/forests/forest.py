@@ -22,8 +22,21 @@ class Forest:
         self.splits.flags.writeable = False
         self.bounds.flags.writeable = False
 
+    @classmethod
+    def of(cls, trees: list[np.ndarray]) -> Forest:
+        """Join trees, of which there may be none."""
+        bounds = np.cumsum([0, *map(len, trees)], dtype=np.int64)
+        return cls(np.concatenate([np.empty((0, 3), np.int32), *trees]), bounds)
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
+
+    @property
+    def leaves(self) -> np.ndarray:
+        """The label of every leaf."""
+        links = self.splits[:, 1:]
+        labels: np.ndarray = ~links[links < 0]
+        return labels
 
     def votes(self, levels: np.ndarray) -> np.ndarray:
         """The label that each tree gives each row, as int32[rows, trees]."""

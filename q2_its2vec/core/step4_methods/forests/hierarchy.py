@@ -1,9 +1,10 @@
-"""Forests arranged along a taxonomy, and their votes turned into a path down it."""
+"""Forests arranged along a taxonomy, and the ballots that a read collects on its way down."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,10 @@ import numpy as np
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step4_methods.forests.forest import Forest
 from q2_its2vec.core.step4_methods.forests.plan import Step
-from q2_its2vec.core.step4_methods.forests.votes import Ballots, descend, tally
-from q2_its2vec.core.storage import Parts, Stored, prefixed
-from q2_its2vec.core.taxonomy.tree import Taxonomy
+from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 
 # A branch is tried if it has more than this part of the leading branch's votes.
 _RUNNER_UP = 0.2
-# How much the share that led to a last forest counts beside its trees' agreement.
-_ROUTE_POWER = 1.5
 
 
 class View(NamedTuple):
@@ -41,79 +38,74 @@ class View(NamedTuple):
         return self.higher if step.branches else self.species
 
 
+class Ballots(NamedTuple):
+    """A line per read and forest: the reference in each tree's leaf, and what its vote counts."""
+
+    reads: np.ndarray
+    rows: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def by_read(cls, parts: Sequence[Ballots]) -> Ballots:
+        """Join ballots, so that each read's lines are consecutive."""
+        if not parts:
+            return cls(np.zeros(0, np.int64), np.zeros((0, 0), np.int32), np.zeros(0))
+        columns = list(map(np.concatenate, zip(*parts, strict=True)))
+        order = np.argsort(columns[0], kind="stable")
+        return cls(*(column[order] for column in columns))
+
+
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """A forest for each step of a plan and each view. A plan of one step is a flat classifier."""
+    """A forest for each step of a plan and each view. A plan of one step is a flat classifier.
 
-    taxonomy: Taxonomy
+    A leaf holds the row of one reference, and so votes for that one's branch or class.
+    """
+
+    reference: Reference
     plan: Step
     forests: dict[Step, list[Forest]]
 
-    def vote(
-        self, views: Sequence[View], priors: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Send each sequence down its leading branches, and keep the best supported path.
+    @cached_property
+    def branches_of_rows(self) -> dict[Step, np.ndarray]:
+        """For each step with branches, the branch of each reference; -1 for others' references."""
+        return {step: step.labels(self.reference.nodes) for step in self.forests if step.branches}
 
-        A wrong turn shows in the forest below it, whose trees then disagree.
+    def send_down(
+        self, views: Sequence[View], reads: np.ndarray, start: Step, priors: np.ndarray | None
+    ) -> Ballots:
+        """Follow each read's leading branches from a step, and collect the last forests' ballots.
 
-        Parameters
-        ----------
-        views
-            The same kinds of view as in fitting.
-        priors
-            For each node, what the votes for it are multiplied by.
-
-        Returns
-        -------
-        nodes, shares
-            Where each path ends, and at each rank the share of votes within its taxon, multiplied
-            down the forests. A sequence that is in no view stays at the root, with shares of 0.
+        A ballot counts by the shares of votes that led to it, so a wrong turn is not final.
         """
-        size, ranks = len(views[0].weight), self.taxonomy.ranks
-        nodes = np.zeros(size, np.int32)
-        shares = np.zeros((size, len(self.taxonomy.rank_names)), np.float32)
-        best = np.zeros(size)
-        rows = np.flatnonzero(sum(view.weight for view in views))
-        # A path holds its shares so far, and the latest of them at every rank still to come.
-        pending = [(self.plan, rows, np.ones((len(rows), shares.shape[1])))]
+        collected: list[Ballots] = []
+        pending = [(start, reads, np.ones(len(reads)))]
         while pending:
-            step, rows, paths = pending.pop()
-            below = ranks[step.taxon] + 1
-            ballots = self._ballots(step, views, rows)
-            if step.branches:
-                won = tally(ballots, step, priors)
-                followed = won > _RUNNER_UP * won.max(axis=1, keepdims=True)
-                for number in np.flatnonzero(followed.any(axis=0)):
-                    sent = np.flatnonzero(followed[:, number])
-                    longer = paths[sent]
-                    longer[:, below:] *= won[sent, number, None]
-                    pending.append((step.branches[number], rows[sent], longer))
+            step, reads, route = pending.pop()
+            if not step.branches:
+                for places, rows, weights in self._cast(step, views, reads):
+                    collected.append(Ballots(reads[places], rows, weights * route[places]))
                 continue
-            ends, within, support = descend(ballots, step, self.taxonomy, priors)
-            support *= paths[:, -1] ** _ROUTE_POWER
-            paths[:, below:] *= within[:, below:]
-            better = support > best[rows]
-            rows = rows[better]
-            best[rows], nodes[rows], shares[rows] = support[better], ends[better], paths[better]
-        return nodes, shares
+            won = self.tally(step, views, reads, priors)
+            followed = won > _RUNNER_UP * won.max(axis=1, keepdims=True)
+            for number in np.flatnonzero(followed.any(axis=0)):
+                sent = followed[:, number]
+                pending.append((step.branches[number], reads[sent], (route * won[:, number])[sent]))
+        return Ballots.by_read(collected)
 
-    def score_steps(self, views: Sequence[View], nodes: np.ndarray) -> np.ndarray:
-        """For each step, how many sequences of its classes it was given, and how many it got right.
-
-        A step gets the sequences that truly belong to it, whatever the steps above would weight.
-        """
-        scores = []
-        for step in self.plan.steps():
-            truth = step.labels(nodes)
-            rows = np.flatnonzero(truth >= 0)
-            ballots = self._ballots(step, views, rows)
-            if step.branches:
-                won = tally(ballots, step, None)
-                right = (won.argmax(axis=1) == truth[rows]) & won.any(axis=1)
-            else:
-                right = descend(ballots, step, self.taxonomy, None)[0] == nodes[rows]
-            scores.append((len(rows), right.sum()))
-        return np.array(scores, np.int64)
+    def tally(
+        self, step: Step, views: Sequence[View], reads: np.ndarray, priors: np.ndarray | None
+    ) -> np.ndarray:
+        """Each read's share of votes for each branch, which takes its classes' mean prior."""
+        won = np.zeros((len(reads), len(step.branches)))
+        for places, rows, weights in self._cast(step, views, reads):
+            cells = self.branches_of_rows[step][rows] + won.shape[1] * places[:, None]
+            counts = np.bincount(cells.ravel(), minlength=won.size).reshape(won.shape)
+            won[places] += counts[places] * weights[:, None]
+        if priors is not None:
+            won *= [priors[branch.classes].mean() for branch in step.branches]
+        total = won.sum(axis=1, keepdims=True)
+        return np.divide(won, total, out=won, where=total > 0)
 
     def first_trees(self, trees: int) -> Hierarchy:
         """The hierarchy that fewer trees would have been."""
@@ -133,7 +125,7 @@ class Hierarchy:
 
     @classmethod
     def from_stored(
-        cls, stored: Stored, reference: Reference, views: int, widths: tuple[int, int]
+        cls, stored: Stored, reference: Reference, views: int, widths: tuple[int, int], trees: int
     ) -> Hierarchy:
         """Open stored forests; `widths` are those of a view's `higher` and `species` vectors."""
         plan = Step.from_stored(stored.within("plan"), reference)
@@ -142,21 +134,23 @@ class Hierarchy:
                 Forest.from_stored(
                     stored.within(f"step{number}.view{view}"),
                     widths[0] if step.branches else widths[1],
-                    step.choices,
+                    len(reference.nodes),
                 )
                 for view in range(views)
             ]
             for number, step in enumerate(plan.steps())
         }
-        return cls(reference.taxonomy, plan, forests)
+        sizes = {len(forest) for each in forests.values() for forest in each}
+        require(sizes <= {0, trees}, "the number of trees")
+        hierarchy = cls(reference, plan, forests)
+        for step, branches in hierarchy.branches_of_rows.items():
+            require(all(np.all(branches[each.leaves] >= 0) for each in forests[step]), "a forest")
+        return hierarchy
 
-    def _ballots(self, step: Step, views: Sequence[View], rows: np.ndarray) -> Ballots:
-        forests = self.forests[step]
-        labels = np.zeros((len(rows), len(views), max(map(len, forests))), np.int32)
-        weight = np.zeros((len(rows), len(views)))
-        for number, (view, forest) in enumerate(zip(views, forests, strict=True)):
-            seen = np.flatnonzero(view.weight[rows])
-            if len(forest) and len(seen):
-                labels[seen, number, : len(forest)] = forest.votes(view.levels(step)[rows[seen]])
-                weight[seen, number] = view.weight[rows[seen]]
-        return Ballots(labels, weight)
+    def _cast(self, step: Step, views: Sequence[View], reads: np.ndarray) -> Iterator[Ballots]:
+        """Each view's ballots, in which a read is known by its place in `reads`."""
+        for view, forest in zip(views, self.forests[step], strict=True):
+            places = np.flatnonzero(view.weight[reads])
+            if len(forest) and len(places):
+                seen = reads[places]
+                yield Ballots(places, forest.votes(view.levels(step)[seen]), view.weight[seen])

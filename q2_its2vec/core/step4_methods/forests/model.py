@@ -2,72 +2,70 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
-from q2_its2vec.core.step4_methods.forests.features import Frequencies, MeanVectors
-from q2_its2vec.core.step4_methods.forests.hierarchy import Hierarchy, View
-from q2_its2vec.core.step4_methods.forests.plan import describe
-from q2_its2vec.core.step4_methods.forests.views import cut_pieces, kmer_lengths, views_of
+from q2_its2vec.core.step4_methods.forests import published
+from q2_its2vec.core.step4_methods.forests.calibration import Features, gather_evidence
+from q2_its2vec.core.step4_methods.forests.plan import describe, taxa_by_rank
+from q2_its2vec.core.step4_methods.forests.voter import Voter
 from q2_its2vec.core.step4_methods.protocol import Paths
-from q2_its2vec.core.storage import Parts, Stored, prefixed
+from q2_its2vec.core.step4_methods.verified.network import Network
+from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 
 
 @dataclass(frozen=True, eq=False)
 class ForestModel:
-    """Forests for each region, which vote together on a read that covers both."""
+    """Forests that choose the names and, unless as published, a network that calibrates them."""
 
-    reference: Reference
-    settings: FitSettings
-    features: MeanVectors | Frequencies
-    hierarchy: Hierarchy
+    voter: Voter
+    network: Network | None
 
     def choose_paths(self, hits: Hits, weights: np.ndarray | None) -> Paths:
-        """Each read's path, with the share of votes within each taxon on it as the confidence."""
-        nodes, shares = self.hierarchy.vote(self._views(hits), weights)
-        return Paths.blank(*shares.shape)._replace(nodes=nodes, confidences=shares)
+        """Each read's path, with each name's probability or, as published, its share of votes."""
+        if self.network is None:
+            (view,) = self.voter.views(hits)
+            nodes, shares = published.vote(self.voter.hierarchy, view, weights)
+            return Paths.blank(*shares.shape)._replace(nodes=nodes, confidences=shares)
+        reference = self.voter.reference
+        taxonomy = reference.taxonomy
+        nodes, votes = self.voter.vote(hits, weights)
+        evidence = gather_evidence(reference, hits, votes, nodes, weights)
+        ranks = taxonomy.ranks[evidence.taxa]
+        named = np.ones((len(nodes), len(taxonomy.rank_names)), np.float32)
+        probabilities = self.network.probabilities(evidence.features, ranks)
+        named[evidence.reads, ranks] = np.minimum(probabilities, evidence.ceilings)
+        taxa = taxa_by_rank(taxonomy, nodes)
+        falling = np.minimum.accumulate(named, axis=1)
+        confidences = np.take_along_axis(falling, taxonomy.ranks[taxa], axis=1) * (taxa >= 0)
+        paths = Paths.blank(*named.shape)._replace(nodes=nodes, confidences=confidences)
+        paths.tied[evidence.reads[evidence.tied]] = True
+        return paths
 
     def sub_classifiers(self) -> list[dict[str, Any]]:
         """Each one's name, parent, rank, classes and sequences, parents first."""
-        return describe(self.hierarchy.plan, self.reference.taxonomy, self.reference.nodes)
-
-    def score_sub_classifiers(self, hits: Hits, nodes: np.ndarray) -> np.ndarray:
-        """For each sub-classifier, count the reads of its own classes and those it gets right.
-
-        `nodes` is each read's true class in this model's taxonomy. Any other value counts nowhere.
-        """
-        return self.hierarchy.score_steps(self._views(hits), nodes)
-
-    def first_trees(self, trees: int) -> ForestModel:
-        """The model that a fit with fewer trees would have given."""
-        settings = replace(self.settings, trees=min(trees, self.settings.trees))
-        return replace(self, settings=settings, hierarchy=self.hierarchy.first_trees(trees))
+        reference = self.voter.reference
+        return describe(self.voter.hierarchy.plan, reference.taxonomy, reference.nodes)
 
     def parts(self) -> Parts:
         """What is stored."""
-        return prefixed("features", self.features.parts()) | prefixed(
-            "forests", self.hierarchy.parts()
-        )
+        if self.network is None:
+            return self.voter.parts()
+        network = self.network.parts() | {"features": list(Features._fields)}
+        return self.voter.parts() | prefixed("network", network)
 
     @classmethod
     def from_stored(cls, stored: Stored, searcher: Searcher, settings: FitSettings) -> ForestModel:
         """Open a stored model, checking all that kernels rely on."""
-        reference = searcher.reference
-        kind = MeanVectors if settings.features == "embedding" else Frequencies
-        features = kind.from_stored(stored.within("features"), settings.embedding)
-        higher, species = (sum(features.widths[k] for k in ks) for ks in kmer_lengths(settings))
-        views = 1 if reference.has_one_spacer else 2
-        hierarchy = Hierarchy.from_stored(
-            stored.within("forests"), reference, views, (higher, species)
-        )
-        return cls(reference, settings, features, hierarchy)
-
-    def _views(self, hits: Hits) -> list[View]:
-        pieces = cut_pieces(hits.codes, hits.windows, self.reference.has_one_spacer)
-        return views_of(pieces, self.features, self.settings)
+        voter = Voter.from_stored(stored, searcher, settings)
+        if settings.as_published:
+            return cls(voter, None)
+        names, stored = list(Features._fields), stored.within("network")
+        require(stored.value("features") == names, "the network's features")
+        depth = len(searcher.reference.taxonomy.rank_names)
+        return cls(voter, Network.from_stored(stored, len(names), depth))

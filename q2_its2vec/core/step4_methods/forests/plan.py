@@ -34,18 +34,30 @@ class Step:
 
     @property
     def choices(self) -> int:
-        """How many labels its forest has."""
+        """How many branches or classes it chooses among."""
         return len(self.branches or self.classes)
 
     def labels(self, nodes: np.ndarray) -> np.ndarray:
         """The right choice for sequences of these classes; -1 for those that are not its own."""
-        labels = np.full(len(nodes), -1, np.int32)
+        labels = np.full(nodes.shape, -1, np.int32)
         for number, branch in enumerate(self.branches):
             labels[np.isin(nodes, branch.classes)] = number
         if not self.branches:
             own = np.isin(nodes, self.classes)
             labels[own] = np.searchsorted(self.classes, nodes[own])
         return labels
+
+    def targets(self, taxonomy: Taxonomy) -> np.ndarray:
+        """For each node, what its forest learns to predict; -1 for those that are not its classes.
+
+        That is the class or, with branches, its taxon at the next rank, even if pooled as Other.
+        """
+        targets = np.full(len(taxonomy), -1, np.int32)
+        targets[self.classes] = self.classes
+        if self.branches:
+            below = taxa_by_rank(taxonomy, self.classes)[:, taxonomy.ranks[self.taxon] + 1]
+            targets[self.classes] = np.where(below < 0, self.taxon, below)
+        return targets
 
     def steps(self) -> list[Step]:
         """Itself and every step below it, each before its branches."""
@@ -77,6 +89,20 @@ class Step:
             below.append(step)
         require(len(below) == 1 and np.array_equal(below[0].classes, classes), "the hierarchy")
         return below[0]
+
+
+def taxa_by_rank(taxonomy: Taxonomy, nodes: np.ndarray) -> np.ndarray:
+    """Each node's path, on which a placeholder's rank has the next named taxon; -1 below it."""
+    taxa: np.ndarray = taxonomy.ancestors[nodes]
+    for rank in reversed(range(taxa.shape[1] - 1)):
+        taxa[:, rank] = np.where(taxa[:, rank] < 0, taxa[:, rank + 1], taxa[:, rank])
+    return taxa
+
+
+def holds(taxonomy: Taxonomy, taxa: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """Whether each node is the taxon or lies under it."""
+    within: np.ndarray = (taxa <= nodes) & (nodes < taxonomy.ends[taxa])
+    return within
 
 
 def describe(plan: Step, taxonomy: Taxonomy, nodes: np.ndarray) -> list[dict[str, Any]]:

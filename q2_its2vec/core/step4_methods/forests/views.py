@@ -1,7 +1,7 @@
 """What the forests see of a sequence: each spacer's quantized vector.
 
 A mean vector depends on which part of ITS it covers, so ITS1 and ITS2 are kept apart, and 5.8S and
-flanks are left out.
+flanks are left out. As published, the one view is of the whole sequence.
 """
 
 from typing import NamedTuple
@@ -27,14 +27,25 @@ class Pieces(NamedTuple):
     sequences: list[Sequences]
     weight: np.ndarray
 
+    @classmethod
+    def of(cls, sequences: list[Sequences]) -> "Pieces":
+        """Weigh each region's pieces."""
+        words = np.array([np.diff(encode_kmers(each, _WORD).offsets) for each in sequences], float)
+        return cls(sequences, words * (words > SHORTEST_SPACER - _WORD))
+
+
+def viewed_windows(windows: np.ndarray, has_one_spacer: bool) -> np.ndarray:
+    """Those of ITS1 and ITS2 or, for a reference of one spacer, the one that each sequence has."""
+    if not has_one_spacer:
+        return windows
+    longer: np.ndarray = windows[np.arange(len(windows)), np.diff(windows)[:, :, 0].argmax(axis=1)]
+    return longer[:, None].copy()
+
 
 def cut_pieces(codes: np.ndarray, windows: np.ndarray, has_one_spacer: bool) -> Pieces:
-    """Cut out ITS1 and ITS2 or, for a reference of one spacer, the one that each sequence has."""
-    if has_one_spacer:
-        windows = windows[np.arange(len(windows)), np.diff(windows)[:, :, 0].argmax(axis=1), None]
-    pieces = [Sequences.from_spans(codes, *bounds.T) for bounds in windows.swapaxes(0, 1)]
-    words = np.array([np.diff(encode_kmers(piece, _WORD).offsets) for piece in pieces], float)
-    return Pieces(pieces, words * (words > SHORTEST_SPACER - _WORD))
+    """Cut out the `viewed_windows`."""
+    regions = viewed_windows(windows, has_one_spacer).swapaxes(0, 1)
+    return Pieces.of([Sequences.from_spans(codes, *bounds.T) for bounds in regions])
 
 
 def kmer_lengths(settings: FitSettings) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -42,18 +53,20 @@ def kmer_lengths(settings: FitSettings) -> tuple[tuple[int, ...], tuple[int, ...
     return () if settings.method == "its2vec" else settings.k_higher, settings.k
 
 
-def views_of(
-    pieces: Pieces, features: MeanVectors | Frequencies, settings: FitSettings, n_jobs: int = 1
-) -> list[View]:
-    """A view for each region."""
+def view_of(
+    sequences: Sequences,
+    weight: np.ndarray,
+    features: MeanVectors | Frequencies,
+    settings: FitSettings,
+    n_jobs: int = 1,
+) -> View:
+    """The view of one region's pieces."""
     k_of_column = np.repeat(list(features.widths), list(features.widths.values()))
     columns = [np.isin(k_of_column, lengths) for lengths in kmer_lengths(settings)]
-    views = []
-    for sequences, weight in zip(pieces.sequences, pieces.weight, strict=True):
-        higher, species = (np.empty((len(weight), wanted.sum()), np.uint8) for wanted in columns)
-        batches = map_threads(features.levels, sequences.batches(_BATCH), n_jobs)
-        for number, levels in enumerate(batches):
-            rows = slice(number * _BATCH, (number + 1) * _BATCH)
-            higher[rows], species[rows] = (levels.compress(wanted, axis=1) for wanted in columns)
-        views.append(View(higher, species, weight))
-    return views
+    higher, species = (np.zeros((len(weight), wanted.sum()), np.uint8) for wanted in columns)
+    present = np.flatnonzero(weight)
+    batches = map_threads(features.levels, sequences.take(present).batches(_BATCH), n_jobs)
+    for number, levels in enumerate(batches):
+        rows = present[number * _BATCH : (number + 1) * _BATCH]
+        higher[rows], species[rows] = (levels.compress(wanted, axis=1) for wanted in columns)
+    return View(higher, species, weight)

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.step4_methods.forests.forest import Forest
 from q2_its2vec.core.storage import Stored
-from q2_its2vec.core.training.hierarchy import Growth, fit_forest
+from q2_its2vec.core.training.hierarchy import Growth, Samples, grow_trees
 from q2_its2vec.core.training.trees import grow_tree, impurity_terms
 
 
@@ -18,6 +18,11 @@ def clusters(classes, each, width, spread, seed=0):
     labels = np.tile(np.arange(classes, dtype=np.int32), each)
     centres = random.uniform(60, 195, (classes, width))
     return random.normal(centres[labels], spread).clip(0, 255).astype(np.uint8), labels
+
+
+def fit_forest(levels, labels, growth, n_jobs=1, groups=None):
+    samples = Samples(levels, labels, labels if groups is None else groups, labels.astype(int))
+    return Forest.of(grow_trees(samples, growth, range(growth.trees), n_jobs))
 
 
 def plain_walk(tree, vector):
@@ -41,12 +46,13 @@ def test_every_split_is_as_good_as_scikit_learns(criterion, classes, each):
     levels, labels = clusters(classes, each, width=4, spread=45)
     weights = np.random.default_rng(1).poisson(1, len(labels)).astype(np.int32)
     gini = criterion == "gini"
-    tree = grow_tree(levels, labels, weights, impurity_terms(weights.sum(), gini), gini, 4, 0)
+    terms = impurity_terms(weights.sum(), gini)
+    tree = grow_tree(levels, labels, labels, weights, terms, gini, 4, 0)
     pending = [(0, np.flatnonzero(weights))]
     while pending:
         link, rows = pending.pop()
         if link < 0:
-            assert set(labels[rows]) == {~link}
+            assert ~link in rows and len(set(labels[rows])) == 1
             continue
         assert len(set(labels[rows])) > 1
         test, below, above = tree[link]
@@ -62,13 +68,16 @@ def test_every_split_is_as_good_as_scikit_learns(criterion, classes, each):
 def test_vote_shares_agree_with_scikit_learns_forest(max_features):
     levels, labels = clusters(classes=15, each=30, width=40, spread=55)
     train, test = slice(300), slice(300, None)
-    votes = fit_forest(levels[train], labels[train], Growth(200, max_features, 0)).votes(
+    votes = fit_forest(levels[train], labels[train], Growth(200, max_features, 0, True)).votes(
         levels[test]
     )
     shares = (votes[:, :, None] == np.arange(15)).mean(axis=1)
     oracle = RandomForestClassifier(200, max_features=max_features, random_state=0)
     expected = oracle.fit(levels[train], labels[train]).predict_proba(levels[test])
-    assert Growth(1, max_features, 0).features_a_split(40) == oracle.estimators_[0].max_features_
+    assert (
+        Growth(1, max_features, 0, True).features_per_split(40)
+        == oracle.estimators_[0].max_features_
+    )
     oracle.set_params(random_state=1).fit(levels[train], labels[train])
     between_seeds = np.abs(oracle.predict_proba(levels[test]) - expected).mean()
     assert np.abs(shares - expected).mean() < 1.1 * between_seeds
@@ -79,7 +88,7 @@ def test_vote_shares_agree_with_scikit_learns_forest(max_features):
 @given(st.integers(1, 40), st.integers(1, 6), st.integers(0, 99))
 def test_walking_matches_a_plain_walk(classes, width, seed):
     levels, labels = clusters(classes, 3, width, 30, seed)
-    forest = fit_forest(levels[classes:], labels[classes:], Growth(3, 1, seed))
+    forest = fit_forest(levels[classes:], labels[classes:], Growth(3, 1, seed, True))
     trees = np.split(forest.splits, forest.bounds[1:-1])
     expected = [[plain_walk(tree, vector) for tree in trees] for vector in levels]
     assert forest.votes(levels).tolist() == expected
@@ -88,23 +97,38 @@ def test_walking_matches_a_plain_walk(classes, width, seed):
 
 def test_trees_depend_on_the_seed_and_their_number_alone():
     data = clusters(20, 4, 8, 30)
-    forest = fit_forest(*data, Growth(6, 2, 0))
-    longer = fit_forest(*data, Growth(9, 2, 0), n_jobs=2)
+    forest = fit_forest(*data, Growth(6, 2, 0, True))
+    longer = fit_forest(*data, Growth(9, 2, 0, True), n_jobs=2)
     np.testing.assert_array_equal(longer.first_trees(6).splits, forest.splits)
-    assert not np.array_equal(fit_forest(*data, Growth(6, 2, 1)).splits, forest.splits)
+    assert not np.array_equal(fit_forest(*data, Growth(6, 2, 1, True)).splits, forest.splits)
 
 
 def test_identical_vectors_share_the_votes_whatever_their_order():
     levels = np.zeros((4, 3), np.uint8)
-    votes = fit_forest(levels, np.array([0, 1, 2, 2]), Growth(1000, 1, 0)).votes(levels[:1])
+    votes = fit_forest(levels, np.array([0, 1, 2, 2]), Growth(1000, 1, 0, True)).votes(levels[:1])
     assert np.bincount(votes[0]) / 1000 == pytest.approx([0.25, 0.25, 0.5], abs=0.05)
+
+
+def test_without_a_bootstrap_every_tree_knows_every_sample():
+    levels, labels = clusters(classes=50, each=1, width=6, spread=1)
+    votes = fit_forest(levels, labels, Growth(20, 2, 0, False)).votes(levels)
+    assert np.all(votes == labels[:, None])
+
+
+def test_groups_are_parted_before_their_labels():
+    levels, labels = np.arange(0, 80, 10, np.uint8)[:, None], np.arange(8)
+    forest = fit_forest(levels, labels, Growth(1, 1, 0, False), groups=labels > 0)
+    assert forest.splits[0, 1] == ~0
+    assert fit_forest(levels, labels, Growth(1, 1, 0, False)).splits[0, 0] in range(30, 40)
 
 
 def test_constant_features_do_not_end_a_tree_early():
     levels = np.zeros((40, 500), np.uint8)
     levels[20:, 77] = 1
     labels = levels[:, 77]
-    assert np.all(fit_forest(levels, labels, Growth(5, 1, 0)).votes(levels) == labels[:, None])
+    assert np.all(
+        fit_forest(levels, labels, Growth(5, 1, 0, True)).votes(levels) == labels[:, None]
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -66,6 +64,14 @@ def test_strand_and_region_are_found_without_motifs(model, reads, spacer):
     assert accuracy(model, bare, reads[1]) >= 0.9
 
 
+@pytest.mark.parametrize("part", [slice(90), slice(-90, None), slice(40, 130)])
+def test_part_of_a_spacer_keeps_its_genus(model, reads, part):
+    pieces = Sequences.from_strings(each[part] for each in trimmed(reads[0], 0).strings())
+    taxa = model.classify(pieces)["Taxon"]
+    genera = [lineage.rpartition(";")[0] for lineage in reads[1]]
+    assert np.mean(list(map(str.startswith, taxa, genera))) >= 0.9
+
+
 def test_a_given_strand_is_obeyed(model, reads):
     backwards = reads[0].flipped(True)
     assert_same(model.assess(backwards, -1)[:2], model.assess(reads[0], 0)[:2])
@@ -88,7 +94,7 @@ def test_saving_and_loading_change_nothing(model, reads, tmp_path):
 
 def test_each_sub_classifier_is_tested_on_the_sequences_it_was_trained_on(model):
     reference = model.reference
-    tested, right = model.model.score_sub_classifiers(
+    tested, right = model.model.voter.score_steps(
         model.examine(reference.sequences).hits, reference.nodes
     ).T
     assert tested.tolist() == [row["sequences"] for row in model.model.sub_classifiers()]
@@ -99,11 +105,11 @@ def test_each_sub_classifier_is_tested_on_the_sequences_it_was_trained_on(model)
 def test_a_shared_embedding_more_threads_and_more_trees_give_the_same_model(simulated, reads):
     own = fit(*simulated, "its2vec", k=6)
     wider = FitSettings.resolve("hftc", k=6, k_higher=4, **QUICK).embedding
-    embedding = train_embedding(training_corpus(own.searcher), wider)
+    embedding = train_embedding(training_corpus(own.searcher, own.settings), wider)
     other = fit(*simulated, "its2vec", embedding, n_jobs=2, k=6, trees=40)
-    other = replace(other, model=other.model.first_trees(30))
-    assert other.model.settings == own.settings
-    assert_same(other.assess(reads[0], 0), own.assess(reads[0], 0))
+    voter, hits = other.model.voter.first_trees(30), own.examine(reads[0]).hits
+    assert voter.settings == own.settings
+    assert_same(voter.vote(hits)[1], own.model.voter.vote(hits)[1])
 
 
 def test_a_trimmed_its2_reference_names_reads_with_flanks_and_with_its1(simulated, reads):

@@ -3,13 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from q2_its2vec.core.errors import InputError
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.step4_methods.forests import published
 from q2_its2vec.core.step4_methods.forests.forest import Forest
-from q2_its2vec.core.step4_methods.forests.hierarchy import Hierarchy, View
+from q2_its2vec.core.step4_methods.forests.hierarchy import Ballots, Hierarchy, View
 from q2_its2vec.core.step4_methods.forests.plan import describe
-from q2_its2vec.core.step4_methods.forests.votes import Ballots, descend
+from q2_its2vec.core.step4_methods.forests.votes import Stretches, Votes
+from q2_its2vec.core.storage import Stored
 from q2_its2vec.core.taxonomy.tree import Taxonomy
 from q2_its2vec.core.training.hierarchy import Growth, fit_hierarchy
-from q2_its2vec.core.training.plan import flat_plan, hierarchical_plan
+from q2_its2vec.core.training.plan import hierarchical_plan
 
 
 def view_of(levels):
@@ -32,6 +37,8 @@ LINEAGES = [
     "k__unidentified",
 ]
 TAXONOMY, NODES = Taxonomy.build(LINEAGES)
+NODES.sort()
+REFERENCE = Reference(Sequences.from_strings([""] * len(NODES)), NODES, TAXONOMY)
 PLAN = hierarchical_plan(TAXONOMY, NODES, min_classes=4)
 
 
@@ -65,100 +72,115 @@ def test_sub_classifiers_of_homonyms_have_different_names():
     assert [row["name"] for row in rows] == ["K", "k__K;p__A;f__F", "k__K;p__B;f__F"]
 
 
-def plain_descent(voted, weights):
-    """The path by lineages as text, and the share of the votes within each taxon on it."""
-    shares = {}
-    for node, weight in zip(voted, weights, strict=True):
-        shares[TAXONOMY.lineage(node)] = shares.get(TAXONOMY.lineage(node), 0) + weight / sum(
-            weights
-        )
-
-    def within(node):
-        taxon = f"{TAXONOMY.lineage(node)};"
-        return [share for lineage, share in shares.items() if f"{lineage};".startswith(taxon)]
-
-    node, path = 1, [1.0]
-    while children := [c for c in np.flatnonzero(TAXONOMY.parents == node) if within(c)]:
-        node = max(children, key=lambda child: sum(share**3 for share in within(child)))
-        path += [sum(within(node))] * (TAXONOMY.ranks[node] + 1 - len(path))
-    return node, path + [0] * (7 - len(path))
+def row_of(name):
+    return next(row for row, node in enumerate(NODES) if TAXONOMY.name(node) == name)
 
 
-@given(st.integers(0, 10_000), st.integers(1, 12))
-def test_descending_matches_plain_python(seed, trees):
-    random, step = np.random.default_rng(seed), flat_plan(TAXONOMY, NODES)
-    labels = random.integers(step.choices, size=(3, 2, trees), dtype=np.int32)
-    weight, priors = random.uniform(1, 2, (3, 2)), random.uniform(0.5, 2, len(TAXONOMY))
-    nodes, shares, _ = descend(Ballots(labels, weight), step, TAXONOMY, priors)
-    for row in range(3):
-        voted = step.classes[labels[row]]
-        node, path = plain_descent(voted.ravel(), (priors[voted] * weight[row, :, None]).ravel())
-        assert nodes[row] == node
-        assert shares[row, 1:] == pytest.approx(path[1:], abs=1e-6)
+def voting(*names):
+    """A forest whose trees each always end at one of these classes' references."""
+    return [Forest.of([np.array([[0, ~row, ~row]], np.int32) for row in map(row_of, names)])]
 
 
-@pytest.fixture(scope="module")
-def fitted():
-    centres = np.random.default_rng(0).integers(256, size=(len(NODES), 8), dtype=np.uint8)
-    view = view_of(np.repeat(centres, 2, axis=0))
-    hierarchy = fit_hierarchy(TAXONOMY, PLAN, np.repeat(NODES, 2), [view], Growth(50, 3, 0))
-    return hierarchy, centres
-
-
-def test_a_share_is_the_product_of_the_forests_shares_on_the_way(fitted):
-    hierarchy, centres = fitted
-    nodes, shares = hierarchy.vote([view_of(centres[:12])])
-    np.testing.assert_array_equal(nodes, NODES[:12])
-    for row, node in enumerate(nodes):
-        expected = 1.0
-        for step in PLAN.steps():
-            if (label := step.labels(node[None])[0]) >= 0:
-                expected *= np.mean(hierarchy.forests[step][0].votes(centres[row, None]) == label)
-        assert shares[row, -1] == pytest.approx(expected)
-    assert np.all(shares[:, 0] == 1)
-    assert np.all(np.diff(shares) <= 0)
-
-
-def test_a_sequence_in_no_view_stays_at_the_root(fitted):
-    hierarchy, centres = fitted
-    nodes, shares = hierarchy.vote([View(centres[:2], centres[:2], np.array([0.0, 1.0]))])
-    assert nodes.tolist() == [0, NODES[1]]
-    assert not shares[0].any()
-
-
-def test_a_step_is_scored_on_its_own_classes_whatever_the_steps_above_say(fitted):
-    hierarchy, centres = fitted
-    # Seen from above, all four look like phylum C. The third is mislabelled; the last has no class.
-    view = View(centres[[11] * 4], centres[:4], np.ones(4))
-    scores = hierarchy.score_steps([view], np.array([NODES[0], NODES[1], NODES[4], -1]))
-    assert scores[[0, 2, 3, 4]].tolist() == [[3, 0], [3, 2], [0, 0], [0, 0]]
-
-
-@pytest.mark.parametrize(("for_other", "wins"), [(4, True), (1, False)])
-def test_a_runner_up_whose_trees_agree_beats_a_leader_whose_trees_do_not(for_other, wins):
-    def voting(labels):
-        splits = np.array([[0, ~label, ~label] for label in labels], np.int32)
-        return [Forest(splits, np.arange(len(labels) + 1))]
-
-    top, phylum, family, _, other = PLAN.steps()
+def hierarchy_with(top_votes):
+    top, phylum, family, rest, other = PLAN.steps()
     forests = {
-        top: voting([0] * (10 - for_other) + [1] * for_other),
-        phylum: voting([0]),
-        family: voting(range(7)),
-        other: voting([2]),
+        top: voting(*top_votes),
+        phylum: voting(*["Ga_0"] * 9, "Gc_0"),
+        family: voting(*["Ga_0", "Ga_1", "Ga_2"] * 2, *["Gb_0"] * 4),
+        rest: voting(*["Gc_0"] * 10),
+        other: voting(*["Gf_0"] * 10),
     }
-    nodes, shares = Hierarchy(TAXONOMY, PLAN, forests).vote([view_of(np.zeros((1, 1), np.uint8))])
-    assert (nodes[0] == other.classes[2]) == wins
-    assert shares[0, 1] == pytest.approx(0.4 if wins else 0.9)
+    return Hierarchy(REFERENCE, PLAN, forests)
+
+
+ONE_READ = view_of(np.zeros((1, 1), np.uint8))
+
+
+@pytest.mark.parametrize(("for_other", "followed"), [(4, True), (1, False)])
+def test_a_strong_runner_up_is_followed_and_ballots_count_by_their_route(for_other, followed):
+    hierarchy = hierarchy_with(["Ga_0"] * (10 - for_other) + ["Gf_0"] * for_other)
+    ballots = hierarchy.send_down([ONE_READ], np.arange(1), PLAN, None)
+    expected = {row_of("Ga_0"): 0.9 * (1 - for_other / 10)}
+    expected |= {row_of("Gf_0"): for_other / 10} if followed else {}
+    assert dict(zip(ballots.rows[:, 0], ballots.weights, strict=True)) == pytest.approx(expected)
 
 
 def test_priors_decide_between_branches_with_equal_votes():
-    view = view_of(np.zeros((2, 1), np.uint8))
-    hierarchy = fit_hierarchy(TAXONOMY, PLAN, NODES[[0, 11]], [view], Growth(200, 1, 0))
-    assert hierarchy.vote([view])[1][0, 1] == pytest.approx(0.5, abs=0.1)
-    for favoured in (PLAN.branches[0], PLAN.branches[1]):
-        priors = np.ones(len(TAXONOMY))
-        priors[favoured.classes] = 9
-        nodes, shares = hierarchy.vote([view], priors)
-        assert nodes[0] in favoured.classes
-        assert shares[0, -1] == pytest.approx(0.9, abs=0.05)
+    hierarchy, priors = hierarchy_with(["Ga_0", "Gf_0"] * 5), np.ones(len(TAXONOMY))
+    priors[PLAN.branches[1].classes] = 9
+    assert hierarchy.tally(PLAN, [ONE_READ], np.arange(1), priors)[0] == pytest.approx([0.1, 0.9])
+
+
+def test_as_published_small_taxa_are_pooled_after_the_vote_and_the_top_class_wins():
+    # Other has six votes and genus Ga has six, but phylum A and species Gb_0 each lead with four.
+    hierarchy = hierarchy_with(["Ga_0"] * 4 + ["Ge_0", "Gf_0"] * 3)
+    nodes, shares = published.vote(hierarchy, ONE_READ, None)
+    assert TAXONOMY.name(nodes[0]) == "Gb_0"
+    assert shares[0] == pytest.approx([1, 0.4, 0.36, 0.36, 0.36, 0.144, 0.144])
+
+
+def test_upper_forests_tell_apart_the_taxa_that_other_pools():
+    levels = np.arange(len(NODES), dtype=np.uint8)[:, None]
+    regions = [[lambda: view_of(levels)]]
+    hierarchy = fit_hierarchy(REFERENCE, PLAN, regions, Growth(5, 1, 0, False))
+    voted = NODES[hierarchy.forests[PLAN][0].votes(levels[1:])]
+    assert np.all(TAXONOMY.ancestors[voted, 1] == TAXONOMY.ancestors[NODES[1:], 1, None])
+
+
+def test_a_stored_leaf_outside_its_forests_taxon_is_refused():
+    hierarchy = hierarchy_with(["Ga_0"] * 10)
+    Hierarchy.from_stored(Stored(hierarchy.parts()), REFERENCE, 1, (1, 1), 10)
+    hierarchy.forests[PLAN.branches[0]] = voting(*["Gf_0"] * 10)
+    with pytest.raises(InputError, match="damaged"):
+        Hierarchy.from_stored(Stored(hierarchy.parts()), REFERENCE, 1, (1, 1), 10)
+
+
+def stretches(strings):
+    sequences = Sequences.from_strings(strings)
+    windows = np.column_stack([sequences.offsets[:-1], sequences.offsets[1:]])
+    return Stretches(sequences.codes, windows[:, None].copy())
+
+
+def kmers(string):
+    words = (string[start : start + 8] for start in range(len(string) - 7))
+    return {word for word in words if "N" not in word}
+
+
+def plain_descent(shares):
+    def within(node):
+        taxon = f"{TAXONOMY.lineage(node)};"
+        return [s for voted, s in shares.items() if f"{TAXONOMY.lineage(voted)};".startswith(taxon)]
+
+    node = 1
+    while children := [c for c in np.flatnonzero(TAXONOMY.parents == node) if within(c)]:
+        node = max(children, key=lambda child: sum(within(child)))
+    return node
+
+
+@given(st.integers(0, 10_000), st.integers(1, 12))
+def test_weighted_votes_and_their_descent_match_plain_python(seed, trees):
+    random = np.random.default_rng(seed)
+    ancestor = np.tile(random.choice(list("ACGT"), 150), 2)[:200]
+    edits = random.choice(list("ACGTN"), (len(NODES) + 3, 200))
+    changed = np.arange(200) == random.integers(200, size=(len(edits), 1))
+    strings = list(map("".join, np.where(changed, edits, ancestor)))
+    reads, references = strings[:3], strings[3:]
+    leaves = random.integers(1, len(NODES), (4, trees), np.int32)
+    ballots = Ballots(np.array([0, 0, 2, 2]), leaves, random.uniform(1, 2, 4))
+    priors = random.uniform(0.5, 2, len(TAXONOMY))
+    votes = Votes.of(ballots, stretches(reads), stretches(references), NODES, priors)
+    nodes = votes.descend(REFERENCE, 3)
+    assert nodes[1] == 0
+    for read in (0, 2):
+        own, weights = kmers(reads[read]), {}
+        for line in (read, read + 1):
+            for row in leaves[line]:
+                share = (len(own & kmers(references[row])) + 1) / (len(own) + 1)
+                weight = ballots.weights[line] * share**12 * priors[NODES[row]]
+                weights[NODES[row]] = weights.get(NODES[row], 0) + weight
+        ours = votes.reads == read
+        expected = {node: weight / sum(weights.values()) for node, weight in weights.items()}
+        assert dict(zip(votes.nodes[ours], votes.shares[ours], strict=True)) == pytest.approx(
+            expected
+        )
+        assert nodes[read] == plain_descent(expected)

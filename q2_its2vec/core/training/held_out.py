@@ -1,0 +1,111 @@
+"""Calibrating the forests' votes on taxa that they never saw.
+
+A tree cannot unlearn the references that a simulated query hides. So the forests are grown once
+more without some strains, species and genera, and are asked about those.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step4_methods.forests.calibration import gather_evidence
+from q2_its2vec.core.step4_methods.forests.voter import Voter
+from q2_its2vec.core.step4_methods.verified.network import Network
+from q2_its2vec.core.taxonomy.tree import ROOT, genus_rank
+from q2_its2vec.core.training.network import fit_network
+from q2_its2vec.core.training.queries import (
+    UNKNOWN,
+    Novelty,
+    SimulatedQueries,
+    Simulator,
+    too_small,
+)
+
+log = logging.getLogger(__name__)
+
+_HELD_OUT = 0.15
+# A larger reference is calibrated on some of its genera, and a small one in several rounds.
+_MOST_REFERENCES = 40_000
+_ENOUGH_REFERENCES, _MOST_ROUNDS = 10_000, 5
+
+
+def calibrate(
+    simulator: Simulator, grow: Callable[[Searcher], Voter], seed: int, n_jobs: int
+) -> Network:
+    """Learn how often a name is right, from forests that `grow` makes of parts of the reference."""
+    rng, reference = np.random.default_rng([seed, 2]), simulator.searcher.reference
+    if len(reference.nodes) > _MOST_REFERENCES:
+        reference = _some_genera(reference, rng)
+        simulator = Simulator(Searcher(reference))
+    examples = []
+    rounds = min(-(-_ENOUGH_REFERENCES // len(reference.nodes)), _MOST_ROUNDS)
+    for number in range(1, rounds + 1):
+        log.info("Holding out taxa to calibrate on: round %d of %d", number, rounds)
+        kept, queries = hold_out(reference, simulator.draw(simulator.usual_count, rng))
+        voter = grow(Searcher(_part(reference, kept)))
+        examples += Simulator(voter.searcher).map_hits(partial(_examples, voter), queries, n_jobs)
+    features, ranks, right = map(np.concatenate, zip(*examples, strict=True))
+    if right.all() or not right.any():
+        raise too_small()
+    log.info("Calibrating on %s names", f"{len(right):,}")
+    return fit_network(features, ranks, right, len(reference.taxonomy.rank_names), seed)
+
+
+def hold_out(
+    reference: Reference, queries: SimulatedQueries
+) -> tuple[np.ndarray, SimulatedQueries]:
+    """Which rows to keep, and the queries that hide none of those, in their first proportions."""
+    size, taxonomy = len(reference.nodes), reference.taxonomy
+    kept, room = np.ones(size, np.bool_), int(_HELD_OUT * size)
+    for start, end in queries.left_out.tolist():
+        # One large genus must not take the room of many small ones.
+        if 0 < end - start <= min(room, 1 + _HELD_OUT * size / 5):
+            room -= np.count_nonzero(kept[start:end])
+            kept[start:end] = False
+    kept_before = np.append(0, np.cumsum(kept))
+    unseen = np.diff(kept_before[queries.left_out])[:, 0] == 0
+    # A strain whose species went with other queries would count as one more new species.
+    taxa = queries.truth.max(axis=1, initial=ROOT)
+    members = kept_before[np.searchsorted(reference.nodes, [taxa, taxonomy.ends[taxa]])]
+    is_new = np.isin(queries.novelty, (Novelty.NEW_SPECIES, Novelty.NEW_GENUS))
+    usable = unseen & (is_new | (members[1] > members[0]))
+    rows = np.concatenate(
+        [
+            np.flatnonzero(usable & (queries.novelty == kind))[: round(_HELD_OUT * count)]
+            for kind, count in enumerate(np.bincount(queries.novelty))
+        ]
+    )
+    chosen = SimulatedQueries(queries.reads.take(rows), *(each[rows] for each in queries[1:]))
+    return kept, chosen._replace(left_out=np.zeros_like(chosen.left_out))
+
+
+def _part(reference: Reference, kept: np.ndarray) -> Reference:
+    """Some of the rows, under the same taxonomy, so that a node keeps its meaning."""
+    nodes = reference.nodes[kept]
+    nodes.flags.writeable = False
+    return Reference(reference.sequences.take(np.flatnonzero(kept)), nodes, reference.taxonomy)
+
+
+def _some_genera(reference: Reference, rng: np.random.Generator) -> Reference:
+    """Whole genera, so that species stay as crowded as they are. Of other references, a sample."""
+    taxonomy, size = reference.taxonomy, len(reference.nodes)
+    genera = taxonomy.ancestors[reference.nodes, genus_rank(taxonomy.rank_names)]
+    draws = np.where(genera < 0, rng.random(size), rng.random(len(taxonomy))[genera])
+    return _part(reference, draws <= np.sort(draws)[_MOST_REFERENCES])
+
+
+def _examples(
+    voter: Voter, queries: SimulatedQueries, hits: Hits
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features and rank of each name that can be judged, and whether it is right."""
+    nodes, votes = voter.vote(hits)
+    evidence = gather_evidence(voter.reference, hits, votes, nodes, None)
+    ranks = voter.reference.taxonomy.ranks[evidence.taxa]
+    truth = queries.truth[evidence.reads, ranks]
+    known = truth != UNKNOWN
+    return evidence.features[known], ranks[known], (truth == evidence.taxa)[known]
