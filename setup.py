@@ -16,7 +16,9 @@ setup(
     author="the q2-its2vec developers",
     license="BSD-3-Clause",
     packages=find_packages(include=["q2_its2vec*"]),
-    package_data={"q2_its2vec": ["py.typed", "**/*.bib", "**/*.html", "**/*.css", "**/*.js"]},
+    package_data={
+        "q2_its2vec": ["py.typed", "**/*.bib", "**/*.fasta", "**/*.html", "**/*.css", "**/*.js"]
+    },
     python_requires=">=3.10",
     # Lower bounds, so that pip keeps whatever a QIIME 2 environment has pinned.
     install_requires=[

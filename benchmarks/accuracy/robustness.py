@@ -14,7 +14,7 @@ from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_SEED, FitSettings
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 
 # Yeast rRNA between a spacer and the far end of a usual primer.
@@ -136,7 +136,7 @@ def seeds(evaluator: Evaluator) -> Iterator[Target]:
 
 def trimmed(reads: Sequences) -> Sequences:
     """Each read, forward, from the start of its first spacer to the end of its last."""
-    strands, spans = find_spacers(reads)
+    strands, spans, _ = find_spacers(reads)
     present = spans[:, :, 1] > spans[:, :, 0]
     return reads.flipped(strands < 0).cut(
         np.where(present[:, 0], spans[:, 0, 0], spans[:, 1, 0]), spans[:, :, 1].max(axis=1)

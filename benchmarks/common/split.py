@@ -6,7 +6,7 @@ import numpy as np
 
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step1_spacers.motifs import find_spacers, has_both_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers, has_both_spacers
 from q2_its2vec.core.taxonomy.tree import species_rank
 
 FOLDS = 3

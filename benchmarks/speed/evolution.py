@@ -10,7 +10,7 @@ import numpy as np
 
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.taxonomy.lineages import bare_name, is_placeholder, split_lineage
 
 _SPECIES_DIVERGENCE = (0.015, 0.06)

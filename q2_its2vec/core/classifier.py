@@ -114,11 +114,17 @@ class Classifier:
         """Take a batch of reads through steps 1 to 4. A strand of 0 is decided per read."""
         from q2_its2vec.core.step1_spacers.locate import locate
         from q2_its2vec.core.step3_screen.screening import screen, unscreened
+        from q2_its2vec.core.step4_methods.choosing import choose_paths
 
         located = locate(reads, strand, self.reference)
         hits = self.searcher.search(located, left_out)
-        screening = unscreened(hits) if self.settings.as_published else screen(self.gate, hits)
-        return Examination(hits, screening, self.model.choose_paths(hits, self.weights))
+        if self.settings.as_published:
+            return Examination(hits, unscreened(hits), self.model.choose_paths(hits, self.weights))
+        screening = screen(self.gate, self.searcher, hits)
+        paths = choose_paths(
+            self.model, self.reference, hits, screening.chimeras, self.weights
+        )
+        return Examination(hits, screening, paths)
 
     def assess(
         self, reads: Sequences, strand: int = 0, left_out: np.ndarray | None = None

@@ -28,7 +28,7 @@ from q2_its2vec.core.settings import (
     EmbeddingSettings,
     FitSettings,
 )
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step5_naming.table import TAXON
 from q2_its2vec.core.taxonomy.lineages import tidy_lineage
 from q2_its2vec.core.threads import thread_count

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 
 
 def distance(one, other, mode="NW"):

@@ -8,7 +8,7 @@ import numpy as np
 from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.sequences.batch import ALPHABET, BASE_BITS, Sequences
-from q2_its2vec.core.step1_spacers.motifs import SHORTEST_SPACER, find_spacers
+from q2_its2vec.core.step1_spacers.spacers import SHORTEST_SPACER, find_spacers
 
 _SHORTEST_PRIMER = 10
 _PRIMER_END = 17

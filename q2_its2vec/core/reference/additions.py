@@ -9,7 +9,7 @@ import pandas as pd
 from q2_its2vec.core.reference.downloads import Labelled
 from q2_its2vec.core.reference.placement import named_ranks, place
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.taxonomy.lineages import is_placeholder
 
 # Databases trim a spacer's outer end differently, so spacers are compared from 5.8S outwards.

@@ -12,14 +12,19 @@ from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.limits import MAX_SEQUENCE_LENGTH
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
-from q2_its2vec.core.step1_spacers.motifs import Spacers, find_spacers, has_both_spacers
+from q2_its2vec.core.step1_spacers.spacers import Spacers, find_spacers, has_both_spacers
 from q2_its2vec.core.step1_spacers.strands import KmerCounts
 from q2_its2vec.core.storage import Parts, Stored, require
-from q2_its2vec.core.taxonomy.tree import Taxonomy
+from q2_its2vec.core.taxonomy.tree import Taxonomy, genus_rank
 from q2_its2vec.core.training.orienting import turn_forward
 
 # With fewer whole sequences than this share, a reference is taken to be of one spacer.
 _LEAST_SHARE_WHOLE = 0.1
+# With more of rRNA alone than this share, and than whole ones, it is of another marker.
+_LEAST_SHARE_RRNA = 0.2
+_SAMPLE = 500
+# Some references begin at phylum.
+_FUNGI = ("Fungi", "Ascomycota", "Basidiomycota")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +57,29 @@ class Reference:
     @cached_property
     def spacers(self) -> Spacers:
         """Where each sequence's spacers lie."""
-        return find_spacers(self.sequences, 1)
+        return find_spacers(self.sequences, 1) if self.is_its else Spacers.whole(self.sequences)
+
+    @cached_property
+    def is_its(self) -> bool:
+        """False for a reference of 16S, 18S or 28S, whose rRNA is what there is to compare."""
+        rows = range(0, len(self.nodes), 1 + len(self.nodes) // _SAMPLE)
+        spans = find_spacers(self.sequences.take(rows), 1).spans
+        only_rrna = ~spans.any(axis=(1, 2))
+        return bool(only_rrna.mean() <= max(has_both_spacers(spans).mean(), _LEAST_SHARE_RRNA))
 
     @cached_property
     def has_one_spacer(self) -> bool:
         """Whether the sequences are trimmed to ITS1 or ITS2, or are of another marker."""
         return bool(has_both_spacers(self.spacers.spans).mean() < _LEAST_SHARE_WHOLE)
+
+    @cached_property
+    def is_fungus(self) -> np.ndarray:
+        """For each sequence, whether its lineage says that it is a fungus."""
+        taxonomy = self.taxonomy
+        higher = np.flatnonzero(taxonomy.ranks < genus_rank(taxonomy.rank_names))
+        fungi = [node for node in higher if taxonomy.name(node).capitalize() in _FUNGI]
+        within: np.ndarray = np.isin(taxonomy.ancestors, fungi).any(axis=1)[self.nodes]
+        return within
 
     @cached_property
     def kmer_counts(self) -> KmerCounts:

@@ -1,8 +1,8 @@
-"""Aligning each read with its candidates, spacer by spacer.
+"""Aligning each read with its hits, spacer by spacer.
 
-Two spacers add up. Where the read or the candidate has only one, and it might be either, the
-better pairing counts. Differences in 5.8S count against a candidate, but likeness there never
-counts for it, since other kingdoms share that.
+Two spacers add up. Differences in 5.8S count against a hit, but likeness there never counts for it,
+since other kingdoms share that. An N is no evidence either way: it matches anything, and is left
+out of the overlap.
 """
 
 from __future__ import annotations
@@ -12,156 +12,188 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step2_search.edit_distance import bases_at, bit_planes, overlap_distances
+from q2_its2vec.core.reference.reference import Reference
+from q2_its2vec.core.step1_spacers.gaps import N, count_ns, next_gap
+from q2_its2vec.core.step1_spacers.spacers import SHORTEST_SPACER
+from q2_its2vec.core.step2_search.distances import set_distances
+from q2_its2vec.core.step2_search.edit_distance import bit_planes, overlap_distances
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import CANDIDATES
 from q2_its2vec.core.step2_search.local_alignment import local_scores
+from q2_its2vec.core.step2_search.reach import reach_of
 
-_LEAST_OVERLAP = 30
-# Chance does not give a candidate whose bases outnumber four times its edits by this much.
-_BEYOND_CHANCE = 30
-_BOTH_SPACERS = 3
+# A hit that counts only nearby is not worth aligning with a smaller share of the read's k-mers.
+_SHARE_WITHIN_REACH = 0.1
 
 
 class Targets(NamedTuple):
-    """The references' codes, the same as bit planes, their spacers' (start, end), their reach."""
+    """The references, ready to align.
+
+    Attributes
+    ----------
+    codes, planes
+        Their bases, and the same as bit planes.
+    windows
+        The (start, end) of their spacers. A sequence without rRNA stands in both places.
+    has_n, reach
+        Whether each holds an N, and the distance below which it counts.
+    """
 
     codes: np.ndarray
     planes: np.ndarray
     windows: np.ndarray
+    has_n: np.ndarray
     reach: np.ndarray
 
     @classmethod
-    def of(cls, sequences: Sequences, spans: np.ndarray, reach: np.ndarray) -> Targets:
-        """Prepare references. A lone spacer stands in both places."""
-        missing = spans[:, :, 0] == spans[:, :, 1]
-        spans = np.where(missing[:, :, None], spans[:, ::-1], spans)
-        windows = spans + sequences.offsets[:-1, None, None]
-        return cls(sequences.codes, bit_planes(sequences.codes), windows, reach)
+    def of(cls, reference: Reference) -> Targets:
+        """Prepare a reference."""
+        codes, offsets = reference.sequences.codes, reference.sequences.offsets
+        strands, spans, _ = reference.spacers
+        spans = np.where((strands == 0)[:, None, None], spans[:, :1], spans)
+        has_n = np.zeros(len(spans), np.bool_)
+        has_n[np.searchsorted(offsets, np.flatnonzero(codes == N), "right") - 1] = True
+        windows = spans + offsets[:-1, None, None]
+        return cls(codes, bit_planes(codes), windows, has_n, reach_of(reference))
 
 
-class _Pairing(NamedTuple):
-    """Where each candidate's stretch lies, and how a stretch of the read compares with it."""
+class _Lanes(NamedTuple):
+    """Where each hit's stretch lies, and how a piece of the read compares with it."""
 
     ends: np.ndarray
     lengths: np.ndarray
     edits: np.ndarray
     overlaps: np.ndarray
+    unknown: np.ndarray
 
 
 @inlined
-def _new_pairing() -> _Pairing:
-    places, counts = np.empty((2, CANDIDATES), np.int64), np.empty((2, CANDIDATES), np.int32)
-    return _Pairing(places[0], places[1], counts[0], counts[1])
+def _new_lanes() -> _Lanes:
+    places, counts = np.empty((2, CANDIDATES), np.int64), np.empty((3, CANDIDATES), np.int32)
+    return _Lanes(places[0], places[1], counts[0], counts[1], counts[2])
 
 
 @inlined
-def _pair_up(targets: Targets, hits: Hits, read: int, spacer: int, pairing: _Pairing) -> np.ndarray:
-    """Write where the candidates' ITS1 or ITS2 lie; return the read's to compare with."""
+def _aim(targets: Targets, hits: Hits, read: int, spacer: int, lanes: _Lanes) -> None:
+    """Point the lanes at the hits' ITS1 or ITS2."""
     for lane, row in enumerate(hits.rows[read]):
-        pairing.ends[lane] = targets.windows[row, spacer, 1] if row >= 0 else 0
-        pairing.lengths[lane] = (
-            pairing.ends[lane] - targets.windows[row, spacer, 0] if row >= 0 else 0
+        near = targets.reach[row] == FAR or hits.kmer_shares[read, lane] >= _SHARE_WITHIN_REACH
+        lanes.ends[lane] = targets.windows[row, spacer, 1]
+        lanes.lengths[lane] = (row >= 0 and near) * (
+            lanes.ends[lane] - targets.windows[row, spacer, 0]
         )
-    start, end = hits.spans[read, spacer if hits.has_motif[read] else 0]
-    start, end = start + hits.offsets[read], end + hits.offsets[read]
-    while start < end and hits.codes[start] > 3:
-        start += 1
-    while start < end and hits.codes[end - 1] > 3:
-        end -= 1
-    bases: np.ndarray = hits.codes[start:end]
-    return bases
 
 
-@inlined
-def _adds_up(targets: Targets, hits: Hits, read: int, row: int) -> bool:
-    has_two = row >= 0 and targets.windows[row, 0, 1] != targets.windows[row, 1, 1]
-    return bool(hits.has_motif[read] and has_two)
+@kernel
+def _compare(piece: np.ndarray, targets: Targets, rows: np.ndarray, lanes: _Lanes) -> None:
+    """Align a piece with the lanes' stretches, and move the N of both out of the overlaps."""
+    tails = lanes.unknown
+    overlap_distances(
+        piece, targets.planes, lanes.ends, lanes.lengths, lanes.edits, lanes.overlaps, tails
+    )
+    own = count_ns(piece, 0, len(piece))
+    for lane, row in enumerate(rows):
+        end, overlap = lanes.ends[lane] - tails[lane], lanes.overlaps[lane]
+        theirs = count_ns(targets.codes, end - overlap, end) if targets.has_n[row] else 0
+        lanes.unknown[lane] = min(own + theirs, overlap)
+        lanes.overlaps[lane] -= lanes.unknown[lane]
 
 
 @kernel
 def align(targets: Targets, hits: Hits) -> None:
-    """Fill in edits, overlaps, spacers and distances, and mark the distant reads."""
-    pairing = _new_pairing()
-    ends, lengths, edits, overlaps = pairing
+    """Fill in edits, overlaps and distances, and mark the distant reads."""
+    its1, its2 = both = _new_lanes(), _new_lanes()
+    unknown, possible = np.empty((2, CANDIDATES), np.int32), np.empty((2, CANDIDATES), np.int32)
     for read, rows in enumerate(hits.rows):
-        all_edits, all_overlaps = hits.edits[read], hits.overlaps[read]
-        for spacer in range(2):
-            bases = _pair_up(targets, hits, read, spacer, pairing)
-            if not len(bases):
-                continue
-            overlap_distances(bases, targets.planes, ends, lengths, edits, overlaps)
-            # A run of N in the read, which masks bases or joins a pair, is no difference.
-            blanks = 0
-            for place in range(len(bases)):
-                blanks += bases_at(bases, place) == 0
-            for lane, row in enumerate(rows):
-                edits[lane] = max(edits[lane] - blanks, 0)
-                overlaps[lane] = max(overlaps[lane] - blanks, 0)
-                if _adds_up(targets, hits, read, row):
-                    all_edits[lane] += edits[lane]
-                    all_overlaps[lane] += overlaps[lane]
-                    hits.spacers[read, lane] |= 1 << spacer
-                elif overlaps[lane] - 2 * edits[lane] > all_overlaps[lane] - 2 * all_edits[lane]:
-                    all_edits[lane], all_overlaps[lane] = edits[lane], overlaps[lane]
-                    hits.spacers[read, lane] = 1 << spacer
-        _add_gene_edits(targets, hits, read, pairing)
-        _set_distances(targets, hits, read)
+        codes = hits.codes[hits.offsets[read] : hits.offsets[read + 1]]
+        unknown[:], possible[:] = 0, 0
+        _aim(targets, hits, read, 0, its1)
+        _aim(targets, hits, read, 1, its2)
+        for own in range(2 if rows[0] >= 0 else 0):
+            start, end = hits.spans[read, own]
+            # Beyond a gap there is no telling which spacer the bases are of.
+            is_sure = hits.has_motif[read] and next_gap(codes, start, end)[0] == end
+            while start < end:
+                stop, after = next_gap(codes, start, end)
+                piece, start = codes[start:stop], after
+                if len(piece) < SHORTEST_SPACER:
+                    continue
+                for spacer in range(2):
+                    if spacer == own or not is_sure:
+                        _compare(piece, targets, rows, both[spacer])
+                for lane in range(CANDIDATES):
+                    spacer = own
+                    if not is_sure and _score(both[1 - own], lane) > _score(both[own], lane):
+                        spacer = 1 - own
+                    lanes = both[spacer]
+                    hits.spacer_edits[read, spacer, lane] += lanes.edits[lane]
+                    hits.spacer_overlaps[read, spacer, lane] += lanes.overlaps[lane]
+                    unknown[spacer, lane] += lanes.unknown[lane]
+                    possible[spacer, lane] += min(len(piece), lanes.lengths[lane])
+        _add_spacers(targets, hits, read, possible)
+        _add_gene_edits(targets, hits, read, its1)
+        set_distances(hits, read, targets.reach, unknown, possible)
 
 
 @inlined
-def _add_gene_edits(targets: Targets, hits: Hits, read: int, pairing: _Pairing) -> None:
-    """Where both have all of 5.8S, add the edits in it beyond the fewest of any candidate."""
-    ends, lengths, edits, overlaps = pairing
-    whole = 0
-    for lane, row in enumerate(hits.rows[read]):
-        has_gene = hits.spacers[read, lane] == _BOTH_SPACERS
-        ends[lane] = targets.windows[row, 1, 0] if has_gene else 0
-        lengths[lane] = ends[lane] - targets.windows[row, 0, 1] if has_gene else 0
-        whole += has_gene
-    if whole:
-        origin = hits.offsets[read]
-        gene = hits.codes[origin + hits.spans[read, 0, 1] : origin + hits.spans[read, 1, 0]]
-        overlap_distances(gene, targets.planes, ends, lengths, edits, overlaps)
-        fewest = len(gene)
-        for lane in range(CANDIDATES):
-            fewest = min(fewest, edits[lane]) if overlaps[lane] > len(gene) // 2 else fewest
-        for lane in range(CANDIDATES):
-            hits.edits[read, lane] += max(edits[lane] - fewest, 0)
+def _score(lanes: _Lanes, lane: int) -> int:
+    return int(lanes.overlaps[lane] - 2 * lanes.edits[lane])
 
 
 @inlined
-def _set_distances(targets: Targets, hits: Hits, read: int) -> None:
-    longest = _LEAST_OVERLAP
-    for overlap in hits.overlaps[read]:
-        longest = max(longest, overlap)
-    hits.distant[read] = True
+def _add_spacers(targets: Targets, hits: Hits, read: int, possible: np.ndarray) -> None:
+    """A reference without rRNA is one spacer, so only the read's better one counts against it."""
+    edits, overlaps = hits.spacer_edits[read], hits.spacer_overlaps[read]
     for lane, row in enumerate(hits.rows[read]):
-        edits, overlap = hits.edits[read, lane], hits.overlaps[read, lane]
-        # Covering less than another candidate does costs little at first, and at last all.
-        missed = (1 - overlap / longest) ** 2
-        distance = edits / max(overlap, 1) + FAR * missed * (1 + missed) / 2
-        counts = overlap > 0 and distance < targets.reach[row]
-        hits.distances[read, lane] = distance if counts else FAR
-        if counts and overlap - 4 * edits >= _BEYOND_CHANCE:
-            hits.distant[read] = False
+        if (
+            targets.windows[row, 0, 1] == targets.windows[row, 1, 1]
+            and possible[0, lane]
+            and possible[1, lane]
+        ):
+            worse = int(
+                overlaps[0, lane] - 2 * edits[0, lane] >= overlaps[1, lane] - 2 * edits[1, lane]
+            )
+            edits[worse, lane] = overlaps[worse, lane] = possible[worse, lane] = 0
+        hits.edits[read, lane] = edits[0, lane] + edits[1, lane]
+        hits.overlaps[read, lane] = overlaps[0, lane] + overlaps[1, lane]
+        hits.spacers[read, lane] = (possible[0, lane] > 0) + 2 * (possible[1, lane] > 0)
+
+
+@inlined
+def _add_gene_edits(targets: Targets, hits: Hits, read: int, lanes: _Lanes) -> None:
+    """Where both have all of 5.8S, add the edits in it beyond the fewest of any hit."""
+    origin, spans = hits.offsets[read], hits.spans[read]
+    start, end = origin + spans[0, 1], origin + spans[1, 0]
+    if not spans[0, 1] or start >= end or next_gap(hits.codes, start, end)[0] < end:
+        return
+    for lane, row in enumerate(hits.rows[read]):
+        lanes.ends[lane] = targets.windows[row, 1, 0]
+        has_gene = hits.spacers[read, lane] == 3
+        lanes.lengths[lane] = has_gene * max(lanes.ends[lane] - targets.windows[row, 0, 1], 0)
+    _compare(hits.codes[start:end], targets, hits.rows[read], lanes)
+    fewest = end - start
+    for lane in range(CANDIDATES):
+        if 2 * lanes.overlaps[lane] > end - start:
+            fewest = min(fewest, lanes.edits[lane])
+    for lane in range(CANDIDATES):
+        hits.edits[read, lane] += max(lanes.edits[lane] - fewest, 0)
 
 
 @kernel
 def align_distant(targets: Targets, hits: Hits) -> None:
     """Fill in local alignment scores for the distant reads."""
-    pairing, scores = _new_pairing(), np.empty(CANDIDATES, np.int16)
+    lanes, scores = _new_lanes(), np.empty(CANDIDATES, np.int16)
     for read, rows in enumerate(hits.rows):
         for spacer in range(2 if hits.distant[read] and rows[0] >= 0 else 0):
-            bases = _pair_up(targets, hits, read, spacer, pairing)
-            if not len(bases):
-                continue
-            local_scores(bases, targets.codes, pairing.ends, pairing.lengths, scores)
-            for lane, row in enumerate(rows):
+            start, end = (
+                hits.spans[read, spacer if hits.has_motif[read] else 0] + hits.offsets[read]
+            )
+            _aim(targets, hits, read, spacer, lanes)
+            local_scores(hits.codes[start:end], targets.codes, lanes.ends, lanes.lengths, scores)
+            for lane, score in enumerate(scores):
                 if hits.distances[read, lane] >= FAR:
                     continue
-                if _adds_up(targets, hits, read, row):
-                    hits.local_scores[read, lane] += scores[lane]
+                if hits.spacers[read, lane] == 3 and hits.has_motif[read]:
+                    hits.local_scores[read, lane] += score
                 else:
-                    hits.local_scores[read, lane] = max(hits.local_scores[read, lane], scores[lane])
+                    hits.local_scores[read, lane] = max(hits.local_scores[read, lane], score)

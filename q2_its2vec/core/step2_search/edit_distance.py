@@ -12,18 +12,8 @@ from q2_its2vec.core.sequences.batch import BASE_BITS
 from q2_its2vec.core.step1_spacers.motifs import myers_step
 from q2_its2vec.core.step2_search.index import CANDIDATES
 
-_OVERLAP_BITS = 20
-
-
-@inlined
-def bases_at(codes: np.ndarray, place: int) -> int:
-    """The bases that a code matches. A run of N would match everything, so it matches nothing."""
-    code = codes[place]
-    if code > 3 and (
-        (place > 0 and codes[place - 1] > 3) or (place + 1 < len(codes) and codes[place + 1] > 3)
-    ):
-        return 0
-    return BASE_BITS[code]
+_BITS = 20
+_MASK = (1 << _BITS) - 1
 
 
 @kernel
@@ -33,7 +23,7 @@ def bit_planes(codes: np.ndarray) -> np.ndarray:
     for word in range((len(codes) + 63) // 64):
         a = c = g = t = np.int64(0)
         for bit in range(min(64, len(codes) - 64 * word)):
-            bases = np.int64(bases_at(codes, 64 * word + bit))
+            bases = np.int64(BASE_BITS[codes[64 * word + bit]])
             a |= (bases & 1) << bit
             c |= (bases >> 1 & 1) << bit
             g |= (bases >> 2 & 1) << bit
@@ -64,17 +54,18 @@ def _load_patterns(
 
 @inlined
 def _matches(masks: np.ndarray, word: int, bases: int) -> Lanes:
-    """The rows that match any of the bases. Those that match all, as padding does, always match."""
-    every, some = filled(np.int64(-1), CANDIDATES), filled(np.int64(0), CANDIDATES)
+    """The rows that match any of the bases."""
+    some = filled(np.int64(0), CANDIDATES)
     for base in range(4):
-        mask = load(masks, (4 * word + base) * CANDIDATES, CANDIDATES)
-        every, some = every & mask, some | (mask & -(bases >> base & 1))
-    return every | some
+        some = some | (
+            load(masks, (4 * word + base) * CANDIDATES, CANDIDATES) & -(bases >> base & 1)
+        )
+    return some
 
 
 @inlined
-def _key(overlap: Lanes, edits: Lanes) -> Lanes:
-    return ((overlap - edits - edits) << _OVERLAP_BITS) + overlap
+def _key(overlap: Lanes, edits: Lanes, tail: Lanes) -> Lanes:
+    return ((((overlap - edits - edits) << _BITS) + overlap) << _BITS) + tail
 
 
 @kernel
@@ -85,10 +76,12 @@ def overlap_distances(
     lengths: np.ndarray,
     edits: np.ndarray,
     overlaps: np.ndarray,
+    tails: np.ndarray,
 ) -> None:
     """Compare the spacer with the stretches of the planes that have these ends and lengths.
 
-    There is one stretch for each candidate; one of length 0 overlaps nothing.
+    There is one stretch for each hit; one of length 0 overlaps nothing. `tails` gets how many of a
+    stretch's bases lie beyond the overlap's end.
     """
     longest = 0
     for length in lengths:
@@ -105,20 +98,20 @@ def overlap_distances(
             if code < 4:
                 matches = load(masks, (4 * word + code) * CANDIDATES, CANDIDATES)
             else:
-                matches = _matches(masks, word, bases_at(spacer, column))
+                matches = _matches(masks, word, int(BASE_BITS[code]))
             carry = load(carries, column * CANDIDATES, CANDIDATES) if word else zero
             plus, minus, rise, fall = myers_step(matches, plus, minus, carry & 1, carry >> 63)
             store(carries, column * CANDIDATES, rise | fall << 63)
         for _ in range(64):
             distance, row = distance + (plus & 1) - (minus & 1), row + 1
             plus, minus = plus >> 1, minus >> 1
-            best = maximum(best, _key(minimum(row, len(spacer)), distance))
+            best = maximum(best, _key(minimum(row, len(spacer)), distance, heights - row))
     distance = zero
     for column in range(len(spacer) if words else 0):
         carry = load(carries, column * CANDIDATES, CANDIDATES)
         distance = distance + (carry & 1) - (carry >> 63)
-        best = maximum(best, _key(minimum(heights, column + 1), distance))
+        best = maximum(best, _key(minimum(heights, column + 1), distance, zero))
     store(carries, 0, best)
     for lane in range(CANDIDATES):
-        overlaps[lane] = carries[lane] & ((1 << _OVERLAP_BITS) - 1)
-        edits[lane] = (overlaps[lane] - (carries[lane] >> _OVERLAP_BITS)) // 2
+        overlaps[lane], tails[lane] = carries[lane] >> _BITS & _MASK, carries[lane] & _MASK
+        edits[lane] = (overlaps[lane] - (carries[lane] >> 2 * _BITS)) // 2

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.locate import Located
 from q2_its2vec.core.step2_search.index import CANDIDATES
 
@@ -18,7 +19,7 @@ class Hits(NamedTuple):
 
     Attributes
     ----------
-    codes, offsets, strands, spans, has_motif
+    codes, offsets, strands, spans, has_motif, second_copies
         The reads as `Located` has them. The search moves the span of a read without a motif to the
         spacer that its nearest hit matched.
     left_out
@@ -35,6 +36,12 @@ class Hits(NamedTuple):
         One bit for ITS1 and one for ITS2: the hit's spacers that were counted.
     local_scores
         Local alignment scores, for distant reads.
+    covered
+        The overlap's share of the bases that could have been aligned.
+    labels
+        The taxon that each hit speaks for.
+    spacer_edits, spacer_overlaps
+        Edits and overlaps by read, spacer and hit.
     """
 
     codes: np.ndarray
@@ -42,6 +49,7 @@ class Hits(NamedTuple):
     strands: np.ndarray
     spans: np.ndarray
     has_motif: np.ndarray
+    second_copies: np.ndarray
     left_out: np.ndarray
     distant: np.ndarray
     kmer_abundance: np.ndarray
@@ -52,22 +60,37 @@ class Hits(NamedTuple):
     distances: np.ndarray
     spacers: np.ndarray
     local_scores: np.ndarray
+    covered: np.ndarray
+    labels: np.ndarray
+    spacer_edits: np.ndarray
+    spacer_overlaps: np.ndarray
 
     @classmethod
     def blank(cls, located: Located, left_out: np.ndarray) -> Hits:
         """Room for the hits of these reads."""
         reads = located.reads
-        kinds = (np.int32, np.float32, np.int32, np.int32, np.float32, np.uint8, np.int32)
+        kinds: tuple[type, ...] = (
+            np.int32,
+            np.float32,
+            np.int32,
+            np.int32,
+            np.float32,
+            np.uint8,
+            np.int32,
+        )
+        kinds += (np.float32, np.int32)
         return cls(
             reads.codes,
             reads.offsets,
             located.strands,
             located.spans.copy(),
             located.has_motif,
+            located.second_copies,
             left_out,
             np.zeros(len(reads), np.bool_),
             np.zeros(len(reads), np.float32),
             *(np.zeros((len(reads), CANDIDATES), kind) for kind in kinds),
+            *np.zeros((2, len(reads), 2, CANDIDATES), np.int32),
         )
 
     @property
@@ -81,6 +104,13 @@ class Hits(NamedTuple):
         """For each hit, the share of the overlapping bases that agree."""
         identities: np.ndarray = np.maximum(self.overlaps - self.edits, 0) / self.overlaps.clip(1)
         return identities
+
+    def take(self, chosen: np.ndarray) -> Hits:
+        """The hits of the reads that a mask selects."""
+        reads = Sequences.from_spans(
+            self.codes, self.offsets[:-1][chosen], self.offsets[1:][chosen]
+        )
+        return Hits(reads.codes, reads.offsets, *(column[chosen] for column in self[2:]))
 
     def nearest(self, column: np.ndarray) -> np.ndarray:
         """Each read's value, in one of the columns, for its nearest hit."""

@@ -11,7 +11,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 
 CANDIDATES = 32
 # More from one class would hide its rivals.
-_CANDIDATES_OF_A_CLASS = 4
+CANDIDATES_OF_A_CLASS = 4
 # Lists are walked rarest first up to this length in all, so a read's cost hardly grows with the
 # reference, and k-mers that nearly every reference has cost nothing.
 _POSTINGS_OF_A_READ = 6000
@@ -182,7 +182,7 @@ def _admit(keys: np.ndarray, owners: np.ndarray, key: int, owner: int) -> None:
     for place in range(CANDIDATES):
         members += owners[place] == owner
     place = CANDIDATES - 1
-    while members >= _CANDIDATES_OF_A_CLASS and owners[place] != owner:
+    while members >= CANDIDATES_OF_A_CLASS and owners[place] != owner:
         place -= 1
     if key > keys[place]:
         while place and keys[place - 1] < key:

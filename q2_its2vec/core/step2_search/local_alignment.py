@@ -8,7 +8,7 @@ from q2_its2vec.core.step2_search.index import CANDIDATES
 
 MATCH, MISMATCH, GAP_OPEN, GAP_EXTEND = 3, 4, 8, 2
 # Only so much of either sequence is read, which bounds the time and keeps scores within 16 bits.
-LONGEST = 1500
+LONGEST = 600
 
 
 @kernel

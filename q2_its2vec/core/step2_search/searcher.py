@@ -7,7 +7,7 @@ import numpy as np
 from q2_its2vec.core.compiled import kernel, map_threads
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step1_spacers.locate import Located
-from q2_its2vec.core.step1_spacers.motifs import has_both_spacers
+from q2_its2vec.core.step1_spacers.spacers import has_both_spacers
 from q2_its2vec.core.step2_search.alignment import Targets, align, align_distant
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import (
@@ -17,7 +17,7 @@ from q2_its2vec.core.step2_search.index import (
     rank_candidates,
     sampled_kmers,
 )
-from q2_its2vec.core.step2_search.reach import reach_of
+from q2_its2vec.core.step2_search.labels import set_labels
 
 BATCH = 2000
 
@@ -28,13 +28,20 @@ class Searcher:
     def __init__(self, reference: Reference) -> None:
         self.reference, spans = reference, reference.spacers.spans
         self._index = build_index(reference.sequences, spans, reference.nodes)
-        self.targets = Targets.of(reference.sequences, spans, reach_of(reference))
+        self.targets = Targets.of(reference)
 
-    def search(self, located: Located, left_out: np.ndarray | None = None) -> Hits:
-        """Find and align each read's hits, as if its range of `left_out` rows were not there."""
+    def search(
+        self, located: Located, left_out: np.ndarray | None = None, locally: bool = True
+    ) -> Hits:
+        """Find and align each read's hits, as if its range of `left_out` rows were not there.
+
+        Distant reads are also aligned `locally`, which only naming them needs.
+        """
         hits = self.look_up(located, left_out)
         align(self.targets, hits)
-        align_distant(self.targets, hits)
+        if locally:
+            align_distant(self.targets, hits)
+        set_labels(self.reference.membership, hits)
         is_its2 = ~hits.has_motif & (hits.nearest(hits.spacers) == 2)
         hits.spans[is_its2] = hits.spans[is_its2, ::-1]
         return hits
@@ -57,10 +64,10 @@ class Searcher:
 
     def search_references(self, rows: np.ndarray) -> Hits:
         """The hits of these references among the others."""
-        strands, spans = (column[rows] for column in self.reference.spacers)
+        strands, spans, second_copies = (column[rows] for column in self.reference.spacers)
         reads = self.reference.sequences.take(rows)
-        located = Located(reads, np.ones_like(strands), spans, strands != 0)
-        return self.search(located, np.column_stack([rows, rows + 1]))
+        located = Located(reads, np.ones_like(strands), spans, strands != 0, second_copies)
+        return self.search(located, np.column_stack([rows, rows + 1]), locally=False)
 
 
 def nearest_others(reference: Reference, n_jobs: int = 1) -> tuple[np.ndarray, np.ndarray]:

@@ -1,13 +1,14 @@
 """Whether a read is related to the reference at all.
 
-Plants share much of the rRNA with fungi, so the spacers are asked. A logistic model tells distant
-relatives from sequences that match by chance.
+A logistic model of the spacers' hits tells distant relatives from sequences that match by chance.
+Where the nearest hit is a fungus, the read's 5.8S counts too.
 """
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from q2_its2vec.core.step3_screen.fungal_gene import fungal_gene_scores
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
@@ -17,6 +18,9 @@ from q2_its2vec.core.storage import Parts, Stored, require
 # Other organisms' ITS is more like ours than training's decoys are, so even odds are not enough.
 RELATED = 0.85
 _BEST = 4
+# No reference shows what other kingdoms' 5.8S is like, so its weight is fixed. It can speak more
+# for a read than against it, since some true fungi have a very divergent one.
+_LOGITS_OF_AN_EDIT, _LOGITS_OF_5_8S = 2.0, (-2.0, 6.0)
 
 
 class GateFeatures(NamedTuple):
@@ -36,10 +40,13 @@ class Gate(NamedTuple):
 
     weights: np.ndarray
 
-    def probabilities(self, hits: Hits) -> np.ndarray:
-        """For each read, the probability that it is related."""
+    def probabilities(self, hits: Hits, is_fungus: np.ndarray) -> np.ndarray:
+        """For each read, the probability that it is related; `is_fungus` marks references."""
         probabilities = np.ones(len(hits.distant), np.float32)
         logits = (gate_features(hits) * self.weights[:-1]).sum(axis=1) + self.weights[-1]
+        scores = fungal_gene_scores(hits, np.flatnonzero(hits.distant))
+        near_fungus = is_fungus[hits.nearest(hits.rows)[hits.distant]]
+        logits += near_fungus * np.clip(_LOGITS_OF_AN_EDIT * scores, *_LOGITS_OF_5_8S)
         probabilities[hits.distant] = (1 + np.tanh(logits / 2)) / 2
         return probabilities
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from q2_its2vec.core.limits import SHORTEST_READ
+from q2_its2vec.core.sequences.batch import ALPHABET
 from q2_its2vec.core.taxonomy.tree import ROOT
 
 if TYPE_CHECKING:
@@ -23,37 +24,46 @@ class Assessment(NamedTuple):
     ----------
     nodes, confidences, tied
         The method's path, as far as the screening allows it. The root means Unassigned.
-    too_short, has_spacer
-        Whether the read has too few bases, and whether it has a spacer beside a motif.
+    too_short, only_rrna, chimeric
+        Whether the read has too few bases; is rRNA, with too few of a spacer; is a chimera.
     strands
         +1 or -1, or 0 where there is no telling.
-    nearest, identities
-        The nearest row of the reference and the share of bases that agree; -1 and 0 if none.
+    nearest, identities, coverages
+        The nearest row of the reference, the share of the compared bases that agree, and the share
+        of the read's spacers that was compared; -1 and 0 if none.
     """
 
     nodes: np.ndarray
     confidences: np.ndarray
     tied: np.ndarray
     too_short: np.ndarray
-    has_spacer: np.ndarray
+    only_rrna: np.ndarray
+    chimeric: np.ndarray
     strands: np.ndarray
     nearest: np.ndarray
     identities: np.ndarray
+    coverages: np.ndarray
 
     @classmethod
     def of(cls, hits: Hits, screening: Screening, paths: Paths) -> Assessment:
         """Join what the steps found."""
-        too_short = np.diff(hits.offsets) < SHORTEST_READ
-        named = screening.passed & ~too_short & (paths.nodes != ROOT)
+        unknown = np.flatnonzero(hits.codes == ALPHABET.index("N"))
+        too_short = np.diff(hits.offsets - np.searchsorted(unknown, hits.offsets)) < SHORTEST_READ
+        windows = hits.windows
+        bases = np.diff(windows - np.searchsorted(unknown, windows)).sum(axis=(1, 2))
+        named = screening.passed & (bases >= SHORTEST_READ) & (paths.nodes != ROOT)
+        chimeric = np.isin(np.arange(len(named)), screening.chimeras.reads)
         return cls(
             nodes=paths.nodes * named,
             confidences=np.minimum(paths.confidences, (screening.related * named)[:, None]),
             tied=paths.tied & named,
             too_short=too_short,
-            has_spacer=hits.has_motif & hits.spans.any(axis=(1, 2)),
-            strands=hits.strands * named,
+            only_rrna=bases < SHORTEST_READ,
+            chimeric=chimeric,
+            strands=hits.strands * (named | hits.has_motif),
             nearest=np.where(named, hits.nearest(hits.rows), -1),
             identities=hits.nearest(hits.identities) * named,
+            coverages=np.minimum(hits.nearest(hits.overlaps) / bases.clip(1), 1) * named,
         )
 
     @classmethod

@@ -27,6 +27,7 @@ NEAREST = "Nearest reference"
 IDENTITY = "Identity"
 STRAND = "Strand"
 STOP_REASON = "Stop reason"
+COVERAGE = "Coverage"
 # Lower case, because pandas reads "None" as a blank cell.
 NO_REFERENCE = "none"
 
@@ -75,7 +76,7 @@ class Namer:
     @property
     def numeric_columns(self) -> list[str]:
         """The columns whose texts are numbers."""
-        return [CONFIDENCE, *map(rank_column, self._taxonomy.rank_names), IDENTITY]
+        return [CONFIDENCE, *map(rank_column, self._taxonomy.rank_names), IDENTITY, COVERAGE]
 
     def columns(
         self, assessment: Assessment, confidence: float | None, evidence: bool
@@ -93,11 +94,14 @@ class Namer:
             columns[CONFIDENCE] = _numerals(_STEPS)[np.where(named == ROOT, 0, deepest)]
         if evidence:
             for rank, name in enumerate(self._taxonomy.rank_names):
-                columns[rank_column(name)] = _numerals(_STEPS)[steps[:, rank]]
+                columns[rank_column(name)] = _numerals(_STEPS)[
+                    steps[:, rank] * (paths[:, rank] >= 0)
+                ]
             columns[NEAREST] = self._reference_ids[assessment.nearest]
             columns[IDENTITY] = _numerals(_STEPS // 100)[_steps(assessment.identities)]
             columns[STRAND] = _STRANDS[assessment.strands]
             columns[STOP_REASON] = stop_reasons(assessment, named, self._reference)
+            columns[COVERAGE] = _numerals(_STEPS // 100)[_steps(assessment.coverages)]
         return columns
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.step1_spacers.motifs import Spacers
+from q2_its2vec.core.step1_spacers.spacers import Spacers
 from q2_its2vec.core.step5_naming.table import FEATURE_ID
 from q2_its2vec.core.summaries.makeup import COVERAGES, SPACERS_OF, UNKNOWN, coverages
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.step1_spacers.motifs import Spacers
+from q2_its2vec.core.step1_spacers.spacers import Spacers
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank
 
 # What a sequence covers. The position is 1 for ITS1 plus 2 for ITS2.

@@ -10,7 +10,7 @@ from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.limits import MAX_DISTANCE_MATRIX_SIZE
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.identifiers import count_unique
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.summaries.makeup import COVERAGES, SPACERS_OF, UNKNOWN, coverages
 from q2_its2vec.core.vectors.embedding import Embedding
 

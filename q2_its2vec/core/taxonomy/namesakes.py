@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.taxonomy.lineages import full_name, is_placeholder, split_lineage, unaccented
 from q2_its2vec.core.taxonomy.ranks import RankOrder
 from q2_its2vec.core.taxonomy.reconciliation import Move, Reconciliation
@@ -101,7 +101,7 @@ def _sample(sequences: Sequences, rows: list[int], most: int) -> Sequences:
     if len(rows) > most:
         rows = sorted(rows, key=sequences.ids.__getitem__)[:: -(-len(rows) // most)]
     sample = sequences.take(rows)
-    strands, spans = find_spacers(sample)
+    strands, spans, _ = find_spacers(sample)
     sample = sample.flipped(strands < 0)
     its1, its2 = (sample.cut(*spans[:, spacer].T).rows() for spacer in range(2))
     joined = [first + second for first, second in zip(its1, its2, strict=True)]

@@ -10,7 +10,7 @@ from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
-from q2_its2vec.core.step1_spacers.motifs import SHORTEST_SPACER
+from q2_its2vec.core.step1_spacers.spacers import SHORTEST_SPACER
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.forests.features import Frequencies, MeanVectors
 from q2_its2vec.core.step4_methods.forests.hierarchy import View

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step1_spacers.locate import locate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step3_screen.gate import Gate, gate_features
 from q2_its2vec.core.training.queries import Simulator, too_small

@@ -4,7 +4,7 @@ import numpy as np
 
 from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step1_spacers.strands import KmerCounts, kmers_of_both_strands, strand_margin
 
 _ROUNDS = 4

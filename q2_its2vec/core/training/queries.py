@@ -19,7 +19,7 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step1_spacers.locate import locate
-from q2_its2vec.core.step1_spacers.motifs import has_both_spacers
+from q2_its2vec.core.step1_spacers.spacers import has_both_spacers
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
 from q2_its2vec.core.taxonomy.tree import species_rank

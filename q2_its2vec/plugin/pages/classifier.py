@@ -8,7 +8,7 @@ import pandas as pd
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import UNUSED, shown
-from q2_its2vec.core.step1_spacers.motifs import Spacers
+from q2_its2vec.core.step1_spacers.spacers import Spacers
 from q2_its2vec.core.step2_search.searcher import nearest_others
 from q2_its2vec.core.summaries import audit
 from q2_its2vec.core.summaries.makeup import COVERAGES, coverages, rank_table, taxon_table

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
 from q2_its2vec.core.sequences.mutation import mutate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 
 # Yeast's genes, which differ here and there from the consensus that is searched for.
 SMALL = "CTTGGTCATTTAGAGGAACTAAAAGTCGTAACAAGGTTTCCGTAGGTGAACCTGCGGAAGGATCATTA"
@@ -24,7 +24,7 @@ ITS1, ITS2 = random_bases(180, 1), random_bases(210, 2)
 
 
 def spacers_of(read, flip=False, strand=0):
-    strands, spans = find_spacers(Sequences.from_strings([read]).flipped(flip), strand)
+    strands, spans, _ = find_spacers(Sequences.from_strings([read]).flipped(flip), strand)
     return strands[0], [read[start:end] for start, end in spans[0]]
 
 
@@ -64,7 +64,7 @@ def test_only_the_given_strand_is_searched():
 
 def test_landmarks_survive_a_tenth_of_their_bases_changing_and_are_rare_by_chance():
     reads = Sequences.from_strings([ITS1 + GENE + ITS2] * 300)
-    strands, spans = find_spacers(mutate(reads, 0.1, np.random.default_rng(0)))
+    strands, spans, _ = find_spacers(mutate(reads, 0.1, np.random.default_rng(0)))
     assert np.mean(strands == 1) > 0.99
     assert np.mean(np.abs(np.diff(spans)[:, :, 0] - [len(ITS1), len(ITS2)]) < 12) > 0.95
     junk = Sequences.from_strings(random_bases(300, seed) for seed in range(1000))

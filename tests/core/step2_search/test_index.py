@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search import index as indexing
 from q2_its2vec.core.step2_search.index import (
     CANDIDATES,

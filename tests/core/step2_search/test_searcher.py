@@ -6,7 +6,7 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step1_spacers.locate import locate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search import searcher as searching
 from q2_its2vec.core.step2_search.hits import FAR
 from q2_its2vec.core.step2_search.searcher import Searcher, nearest_others

@@ -7,7 +7,7 @@ from sklearn.preprocessing import StandardScaler
 
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step1_spacers.locate import locate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step3_screen.gate import RELATED, gate_features
 from q2_its2vec.core.training.gate import logistic_gate, shuffled_spacers
 

@@ -4,7 +4,7 @@ import pytest
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.simulation import simulate_reference
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search.searcher import nearest_others
 from q2_its2vec.core.summaries.audit import doubtful_labels, twin_species
 from q2_its2vec.core.summaries.makeup import rank_table, taxon_table

@@ -8,7 +8,7 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.simulation import simulate_reads
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.summaries.makeup import readable_name
 from q2_its2vec.core.summaries.read_map import map_reads

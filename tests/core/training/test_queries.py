@@ -4,7 +4,7 @@ import pytest
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step1_spacers.locate import locate
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.training.expected_accuracy import count_outcomes

@@ -11,7 +11,7 @@ import numpy as np
 from q2_its2vec.core.compiled import map_threads
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
-from q2_its2vec.core.step1_spacers.motifs import SHORTEST_SPACER
+from q2_its2vec.core.step1_spacers.spacers import SHORTEST_SPACER
 from q2_its2vec.core.step4_methods.forests.features import Frequencies, MeanVectors
 from q2_its2vec.core.step4_methods.forests.hierarchy import View
 from q2_its2vec.core.vectors.kmers import encode_kmers

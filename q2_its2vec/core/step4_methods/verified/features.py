@@ -52,8 +52,8 @@ FEATURES = {
     "mean_cosine_margin": "over the best other proposal of its rank",
     "centroid_cosine_margin": "the same for the centroid",
     "last_hit_distance": "of the read's farthest hit",
-    "relative_overlap": "its nearest hit's overlap over the longest",
-    "has_both_spacers": "whether that hit was aligned in ITS1 and ITS2",
+    "relative_overlap": "the share that its nearest hit covers of what it could",
+    "has_both_spacers": "whether the read has ITS1 and ITS2",
     "log_overlap": "the longest overlap",
     "coverage": "the same over the read's spacer bases",
     "kmer_abundance": "how common the read's k-mers are in the reference",
@@ -96,7 +96,7 @@ def _records(
     for read, distances in enumerate(hits.distances):
         nearest, last, longest, length = FAR, 0.0, 1, 0
         for place, distance in enumerate(distances):
-            classes[place] = members.nodes[hits.rows[read, place]]
+            classes[place] = hits.labels[read, place]
             nearest, last = min(nearest, distance), max(last, distance)
             longest = max(longest, hits.overlaps[read, place])
         for place, distance in enumerate(distances):
@@ -153,8 +153,8 @@ def _records(
             row.mean_cosine_margin = mean_margin
             row.centroid_cosine_margin = cosine_margin
             row.last_hit_distance = np.sqrt(last)
-            row.relative_overlap = hits.overlaps[read, own.best] / longest
-            row.has_both_spacers = 1.0 * (hits.spacers[read, own.best] == 3)
+            row.relative_overlap = hits.covered[read, own.best]
+            row.has_both_spacers = 1.0 * (hits.spans[read, 0, 1] > 0 and hits.spans[read, 1, 1] > 0)
             row.log_overlap = np.log(1.0 * longest)
             row.coverage = longest / length
             row.kmer_abundance = 1.0 * hits.kmer_abundance[read]

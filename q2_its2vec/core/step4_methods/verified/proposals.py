@@ -52,7 +52,7 @@ def propose(members: Membership, hits: Hits) -> Proposals:
         for rank in range(depth):
             first, best = count, 0.0
             for place in order[:near]:
-                node = members.ancestors[members.nodes[hits.rows[read, place]], rank]
+                node = members.ancestors[hits.labels[read, place], rank]
                 if node < 0 or _find(nodes, first, count, node) >= 0:
                     continue
                 parent = _find(nodes, start, first, members.parents[node])

@@ -7,7 +7,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.training.forests import training_corpus
 from q2_its2vec.core.training.word2vec import train_embedding
 

@@ -5,7 +5,7 @@ from q2_its2vec.core.classifier import Classifier, learn_embedding
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings, FitSettings
-from q2_its2vec.core.step1_spacers.motifs import find_spacers
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 
 SETTINGS = FitSettings.resolve("verified", dimensions=16)
 NOWHERE = (

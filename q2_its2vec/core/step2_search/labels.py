@@ -1,0 +1,108 @@
+"""Which name each hit speaks for: its own, unless the hits around it say better."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.reference.membership import Membership
+from q2_its2vec.core.step2_search.hits import FAR, Hits
+from q2_its2vec.core.step2_search.index import CANDIDATES_OF_A_CLASS
+
+# Only near a read are its hits near each other too.
+_NEAR = 0.03
+# How much farther a hit may be and still contradict another: two genera can lie within a few
+# edits, and two families hardly within the bound of a species.
+_LAG_AT_GENUS, _LAG_ABOVE_GENUS = 0.005, 0.03
+_LEAST_VOTES, _LEAST_VOTE_SHARE = 3, 0.75
+# Less than one edit.
+_EQUALLY_NEAR = 0.002
+
+
+@kernel
+def set_labels(members: Membership, hits: Hits) -> None:
+    """Fill in each hit's label: its taxon, or the ancestor down to which that is trusted."""
+    for read, rows in enumerate(hits.rows):
+        labels, distances = hits.labels[read], hits.distances[read]
+        nodes = members.nodes[rows]
+        for lane, node in enumerate(nodes):
+            labels[lane] = node
+            if distances[lane] <= _NEAR:
+                labels[lane] = _uncontradicted(members, hits, read, nodes, lane)
+            if distances[lane] < FAR and _is_unnamed(members, labels[lane]):
+                labels[lane] = _yielding_to_a_name(members, nodes, distances, lane)
+
+
+@kernel
+def _uncontradicted(
+    members: Membership, hits: Hits, read: int, nodes: np.ndarray, lane: int
+) -> int:
+    """The hit's taxon, cut above the first rank at which most hits as near agree on another."""
+    distances, path = hits.distances[read], members.ancestors[nodes[lane]]
+    for rank in range(min(members.genus + 1, members.species)):
+        if path[rank] < 0:
+            continue
+        limit = distances[lane] + (_LAG_AT_GENUS if rank == members.genus else _LAG_ABOVE_GENUS)
+        rival = -1
+        for other, node in enumerate(nodes):
+            taxon = members.ancestors[node, rank]
+            if (
+                taxon >= 0
+                and taxon != path[rank]
+                and distances[other] <= limit
+                and (rival < 0 or distances[other] < distances[rival])
+            ):
+                rival = other
+        if rival < 0:
+            continue
+        against = total = 0.0
+        renamed = False
+        for other, node in enumerate(nodes):
+            taxon = members.ancestors[node, rank]
+            if taxon >= 0 and distances[other] <= limit:
+                votes = _votes(members, nodes, other)
+                total += votes
+                if taxon == members.ancestors[nodes[rival], rank]:
+                    against += votes
+                    renamed |= 0 < members.epithets[node] == members.epithets[nodes[lane]]
+        if not renamed and against >= max(_LEAST_VOTES, _LEAST_VOTE_SHARE * total):
+            return int(members.parents[path[rank]])
+    return int(nodes[lane])
+
+
+@inlined
+def _votes(members: Membership, nodes: np.ndarray, lane: int) -> float:
+    """One, or more where the hit stands for those of its class that the index passed over."""
+    node, shown = nodes[lane], 0
+    for other in nodes:
+        shown += other == node
+    if shown < CANDIDATES_OF_A_CLASS or members.ranks[node] < members.species:
+        return 1.0
+    return float(np.sqrt((members.end_rows[node] - members.first_rows[node]) / shown))
+
+
+@inlined
+def _is_unnamed(members: Membership, node: int) -> bool:
+    """Whether a taxon is a species hypothesis, or the like, without a species' name."""
+    return bool(
+        members.ranks[node] > members.species and members.ancestors[node, members.species] < 0
+    )
+
+
+@kernel
+def _yielding_to_a_name(
+    members: Membership, nodes: np.ndarray, distances: np.ndarray, lane: int
+) -> int:
+    """An unnamed hypothesis may be the very species of a hit as near, so it is no rival."""
+    parent = members.parents[nodes[lane]]
+    for other, node in enumerate(nodes):
+        within = (
+            members.ranks[parent] < 0 or members.ancestors[node, members.ranks[parent]] == parent
+        )
+        if (
+            within
+            and members.ancestors[node, members.species] >= 0
+            and distances[other] <= distances[lane] + _EQUALLY_NEAR
+        ):
+            return int(parent)
+    return int(nodes[lane])
