@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import ablation, comparisons, preparation, robustness
+from benchmarks.accuracy import ablation, comparisons, faults, preparation, robustness
 from benchmarks.accuracy.evaluator import CASES, Evaluator
 from benchmarks.accuracy.peer_answers import PEERS
 from benchmarks.common.cases import add_data_argument, case_names
@@ -29,6 +29,13 @@ GROUPS = {
         "namesakes": preparation.namesakes,
         "additions": preparation.additions,
         "seeds": robustness.seeds,
+    },
+    "faults": {
+        "n": faults.reads_with_n,
+        "rrna": faults.rrna,
+        "chimeras": faults.chimeras,
+        "narrow": faults.narrow_references,
+        "imperfect": faults.imperfect_references,
     },
     "ablation": {"stages": ablation.stages, "embedding": ablation.embedding},
 }

@@ -23,7 +23,9 @@ def with_runs_of_n(reads: list[str], runs: int, rng: np.random.Generator) -> lis
     """Stretches of 30 bases masked at random places."""
     for _ in range(runs):
         starts = [rng.integers(max(len(read) - 30, 1)) for read in reads]
-        reads = [read[:at] + "N" * 30 + read[at + 30 :] for read, at in zip(reads, starts, strict=True)]
+        reads = [
+            read[:at] + "N" * 30 + read[at + 30 :] for read, at in zip(reads, starts, strict=True)
+        ]
     return reads
 
 

@@ -91,17 +91,33 @@ def reads_with_n(evaluator: Evaluator) -> Iterator[Target]:
             "ITS2": material.species(its2),
             "ITS2, 40 N at each end": material.species([f"{'N' * 40}{r}{'N' * 40}" for r in its2]),
             "ITS2, 30 bases masked": material.species(damage.with_runs_of_n(its2, 1, rng)),
-            "ITS2, its first 30 bases and a junk tail": material.species([read[:70] + damage.random_bases(150, rng) for read in its2]),
+            "ITS2, its first 30 bases and a junk tail": material.species(
+                [read[:70] + damage.random_bases(150, rng) for read in its2]
+            ),
         }
         for what in list(results)[1:]:
             rise = results[what][1] - results["ITS2"][1]
             yield Target(f"{kind}, {what}: rise in wrong species (points)", rise, "at most", 1)
-        for region, reads, length in [("ITS2", its2, 100), ("ITS2", its2, 200), ("Whole", whole, 150), ("Whole", whole, 300)]:
+        for region, reads, length in [
+            ("ITS2", its2, 100),
+            ("ITS2", its2, 200),
+            ("Whole", whole, 150),
+            ("Whole", whole, 300),
+        ]:
             what = f"{region}, ends of {length} bases joined by N"
-            half = results[f"{region}, first {length} bases"] = material.species([read[:length] for read in reads])
+            half = results[f"{region}, first {length} bases"] = material.species(
+                [read[:length] for read in reads]
+            )
             results[what] = material.species(damage.joined_pairs(reads, length))
-            yield Target(f"{kind}, {what}: right species (%)", results[what][0], "at least", round(half[0], 1))
-        rows += [[kind, what, *(f"{share:.1f}" for share in pair)] for what, pair in results.items()]
+            yield Target(
+                f"{kind}, {what}: right species (%)",
+                results[what][0],
+                "at least",
+                round(half[0], 1),
+            )
+        rows += [
+            [kind, what, *(f"{share:.1f}" for share in pair)] for what, pair in results.items()
+        ]
     print_table("Reads with N", ["Reads", "Form", "Right species (%)", "Wrong species (%)"], rows)
 
 
@@ -112,14 +128,23 @@ def rrna(evaluator: Evaluator) -> Iterator[Target]:
     start, end, beyond = spans[:, 0, 1], spans[:, 1, 0], rng.integers(10, 50, len(reads))
     kinds = {
         "Within 5.8S": (damage.pieces(reads, start + 10, end - 10, rng), material.truth),
-        "5.8S and 10 to 50 bases of ITS1": (reads.cut(start - beyond, end - 50).strings(), material.truth),
-        "5.8S and 10 to 50 bases of ITS2": (reads.cut(start + 50, end + beyond).strings(), material.truth),
+        "5.8S and 10 to 50 bases of ITS1": (
+            reads.cut(start - beyond, end - 50).strings(),
+            material.truth,
+        ),
+        "5.8S and 10 to 50 bases of ITS2": (
+            reads.cut(start + 50, end + beyond).strings(),
+            material.truth,
+        ),
     }
     if (path := evaluator.data / "formats" / "eukaryome.fasta").exists():
         flanks = _flanks(read_fasta(path).strings())
         for gene, stretches in flanks.items():
             many = Sequences.from_strings(stretches * (_READS // len(stretches)))
-            kinds[f"Other eukaryotes' {gene}"] = (damage.pieces(many, 0 * many.lengths, many.lengths, rng), None)
+            kinds[f"Other eukaryotes' {gene}"] = (
+                damage.pieces(many, 0 * many.lengths, many.lengths, rng),
+                None,
+            )
     for what, (pieces, truth) in kinds.items():
         given = material.answer(pieces)[0][:, PHYLUM]
         true = truth[:, PHYLUM] if truth is not None and len(truth) == len(given) else ""
@@ -131,9 +156,14 @@ def _flanks(sequences: list[str]) -> dict[str, list[str]]:
     """18S and 28S, found by edlib and not by the product."""
     flanks = {"18S": [], "28S": []}
     for sequence in sequences:
-        small, large = (edlib.align(site, sequence, "HW", "locations", 3)["locations"] for site in (_IN_18S, _IN_28S))
+        small, large = (
+            edlib.align(site, sequence, "HW", "locations", 3)["locations"]
+            for site in (_IN_18S, _IN_28S)
+        )
         flanks["18S"] += [sequence[max(end - 1700, 0) : end] for _, end in small[:1] if end > 300]
-        flanks["28S"] += [sequence[start : start + 3000] for start, _ in large[:1] if len(sequence) - start > 300]
+        flanks["28S"] += [
+            sequence[start : start + 3000] for start, _ in large[:1] if len(sequence) - start > 300
+        ]
     return flanks
 
 
@@ -146,7 +176,9 @@ def chimeras(evaluator: Evaluator) -> Iterator[Target]:
             order = np.lexsort((rng.random(len(partners)), material.truth[:, FAMILY].astype(str)))
             partners[order] = np.roll(order, 1)
         own, theirs = material.truth, material.truth[partners]
-        chosen = np.flatnonzero((own[:, rank] != theirs[:, rank]) & (own[:, rank - 1] == theirs[:, rank - 1]))
+        chosen = np.flatnonzero(
+            (own[:, rank] != theirs[:, rank]) & (own[:, rank - 1] == theirs[:, rank - 1])
+        )
         first, second = material.reads.take(chosen), material.reads.take(partners[chosen])
         forms = {
             "5.8S": damage.chimeras(first, second, None, rng),
@@ -156,11 +188,23 @@ def chimeras(evaluator: Evaluator) -> Iterator[Target]:
         }
         for where, reads in forms.items():
             given, table = material.answer(reads)
-            shares = [percent(table["Stop reason"] == "chimera"), *(percent(given[:, each] != "") for each in (GENUS, SPECIES))]
+            shares = [
+                percent(table["Stop reason"] == "chimera"),
+                *(percent(given[:, each] != "") for each in (GENUS, SPECIES)),
+            ]
             rows.append([parents, where, len(reads), *(f"{share:.1f}" for share in shares)])
             if rank == PHYLUM and where in ("5.8S", "End to end"):
-                yield Target(f"Two phyla joined ({where}) that get a genus (%)", shares[1], "at most", 5)
-    header = ["Parents", "Joined", "Reads", "Called chimeras (%)", "Get a genus (%)", "Get a species (%)"]
+                yield Target(
+                    f"Two phyla joined ({where}) that get a genus (%)", shares[1], "at most", 5
+                )
+    header = [
+        "Parents",
+        "Joined",
+        "Reads",
+        "Called chimeras (%)",
+        "Get a genus (%)",
+        "Get a species (%)",
+    ]
     print_table("Chimeras", header, rows)
     sound = material.answer(material.reads.strings())[1]["Stop reason"] == "chimera"
     yield Target("Held-out whole sequences called chimeras (%)", percent(sound), "at most", 0.5)
@@ -173,7 +217,11 @@ def narrow_references(evaluator: Evaluator) -> Iterator[Target]:
     lineages, families = np.array(material.lineages, object), {}
     # The largest genus of each family, largest first.
     for (family, genus), _ in Counter(map(tuple, named[:, FAMILY : GENUS + 1])).most_common():
-        if family and genus and np.sum((named[:, FAMILY] == family) & ~np.isin(named[:, GENUS], [genus, ""])) >= 20:
+        if (
+            family
+            and genus
+            and np.sum((named[:, FAMILY] == family) & ~np.isin(named[:, GENUS], [genus, ""])) >= 20
+        ):
             families.setdefault(family, genus)
     for family, genus in list(families.items())[:_NARROW_GENERA]:
         own = named[:, GENUS] == genus
@@ -188,13 +236,19 @@ def narrow_references(evaluator: Evaluator) -> Iterator[Target]:
 def imperfect_references(evaluator: Evaluator) -> Iterator[Target]:
     """References with runs of N, of one spacer, and under a wrong name, planted in one fit."""
     material, rng = _material(evaluator), np.random.default_rng(SEED)
-    named, strings, lineages = _names(material.lineages), material.sequences.strings(), list(material.lineages)
+    named, strings, lineages = (
+        _names(material.lineages),
+        material.sequences.strings(),
+        list(material.lineages),
+    )
     rows = rng.permutation(damage.whole_rows(material.sequences))
     species = pd.Series(named[:, SPECIES])
     rows = rows[(~species.duplicated(keep=False) & (named[:, GENUS] != "")).to_numpy()[rows]]
     masked, cut, copied, misnamed = rows[: 4 * min(_PLANTED, len(rows) // 8)].reshape(4, -1)
     edited, spans = list(strings), find_spacers(material.sequences).spans
-    for row, read in zip(masked, damage.with_runs_of_n([strings[row] for row in masked], 2, rng), strict=True):
+    for row, read in zip(
+        masked, damage.with_runs_of_n([strings[row] for row in masked], 2, rng), strict=True
+    ):
         edited[row] = read
     for number, row in enumerate(cut):
         (start, end), flank = spans[row, number % 2], 40 * (number % 4 // 2)
@@ -214,4 +268,6 @@ def imperfect_references(evaluator: Evaluator) -> Iterator[Target]:
         ("One copy in 41 under another genus: reads that keep their genus", misnamed, GENUS, 95),
     ]:
         given = planted.answer([strings[row] for row in chosen])[0]
-        yield Target(f"{what} (%)", percent(given[:, rank] == named[chosen, rank]), "at least", least)
+        yield Target(
+            f"{what} (%)", percent(given[:, rank] == named[chosen, rank]), "at least", least
+        )

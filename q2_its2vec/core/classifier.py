@@ -6,7 +6,7 @@ The plugin names this class as it loads, so modules with kernels are imported on
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -121,9 +121,7 @@ class Classifier:
         if self.settings.as_published:
             return Examination(hits, unscreened(hits), self.model.choose_paths(hits, self.weights))
         screening = screen(self.gate, self.searcher, hits)
-        paths = choose_paths(
-            self.model, self.reference, hits, screening.chimeras, self.weights
-        )
+        paths = choose_paths(self.model, self.reference, hits, screening.chimeras, self.weights)
         return Examination(hits, screening, paths)
 
     def assess(
@@ -233,12 +231,17 @@ class Classifier:
         from q2_its2vec.core.stored_inputs import StoredInputs
 
         settings, reference, _, weights = inputs = StoredInputs.from_stored(stored)
+        moves = Reconciliation.from_json(
+            stored.value("reconciled") if "reconciled" in stored else []
+        )
         if is_outdated(stored, settings.method):
             from q2_its2vec.core.training.migration import fit_again
 
-            return fit_again(inputs, n_jobs)
+            classifier = fit_again(inputs, n_jobs)
+            return replace(classifier, reconciliation=moves) if moves.to_json() else classifier
         with storage.reading("the classifier"):
-            searcher, gate = Searcher(reference), Gate.from_stored(stored.within("gate"))
+            searcher = Searcher(reference).preferring(weights)
+            gate = Gate.from_stored(stored.within("gate"))
             model = _model_class(settings.method).from_stored(
                 stored.within("model"), searcher, settings
             )
@@ -249,9 +252,6 @@ class Classifier:
                 storage.require(
                     kinds == OUTCOME_COLUMNS and row["queries"] > 0, "the expected accuracy"
                 )
-        moves = Reconciliation.from_json(
-            stored.value("reconciled") if "reconciled" in stored else []
-        )
         return cls(settings, searcher, gate, model, weights, expected, moves)
 
     @classmethod

@@ -147,8 +147,8 @@ CLASSIFY = {
         choices=tuple(ORIENTATIONS),
     ),
     "evidence": Option(
-        "Add columns for the confidence at each rank, the nearest reference and its percent "
-        "identity, the strand, and why the lineage stops where it does.",
+        "Add columns for the confidence at each rank, the nearest reference with its identity, "
+        "coverage and name, the strand, why the lineage stops, and the candidates below the cut.",
         True,
     ),
 }

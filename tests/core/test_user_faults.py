@@ -13,7 +13,11 @@ from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 
-default_method_only = pytest.mark.parametrize("method", ["verified"], indirect=True)
+END_OF_18S = "AAGTCGTAACAAGGTTTCCGTAGGTGAACCTGCGGAAGGATCATTG"
+PLANT_5_8S = (
+    "AAACGACTCTCGGCAACGGATATCTCGGCTCTCGCATCGATGAAGAACGTAGCGAAATGCGATACTTGGTGTGAATTGCAGAATCCCGTGAA"
+    "CCATCGAGTCTTTGAACGCAAGTTGCGCCCGAAGCCATTAGGCCGAGGGCACGTCTGCCTGGGCGTCAC"
+)
 
 
 def names(classifier, reads, confidence=0.7):
@@ -78,13 +82,17 @@ def test_rrna_flanks_change_no_name(fitted, small_reference, region):
         assert table["Taxon"].tolist() == names(fitted, Sequences.from_strings(trimmed))
 
 
-@default_method_only
 @pytest.mark.parametrize("confidence", [0.7, 0, None])
 def test_reads_that_share_only_rrna_with_fungi_are_unassigned(fitted, confidence):
-    # Another seed gives unrelated spacers around the same 18S, 5.8S and 28S, as a plant has.
-    strangers = simulate_reference(n_species=10, strains=1, seed=99)
-    reads = [simulate_reads(*strangers, 10, region)[0] for region in ("full", "ITS1", "ITS2")]
-    assert set(names(fitted, Sequences.concatenate(reads), confidence)) == {"Unassigned"}
+    rng, reads = np.random.default_rng(0), []
+    for _ in range(10):
+        its1, its2 = ("".join(rng.choice(list("ACGT"), 200)) for _ in range(2))
+        reads += [
+            its1 + PLANT_5_8S + its2,
+            END_OF_18S + its1 + PLANT_5_8S[:52],
+            PLANT_5_8S[30:] + its2,
+        ]
+    assert set(names(fitted, Sequences.from_strings(reads), confidence)) == {"Unassigned"}
 
 
 def test_incertae_sedis_is_no_taxon(quick_fit, small_reference):

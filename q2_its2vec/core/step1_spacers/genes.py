@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from q2_its2vec.core.sequences.batch import Sequences
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.vectors.kmers import encode_kmers
 

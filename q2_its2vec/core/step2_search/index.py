@@ -24,12 +24,16 @@ _LOW = (1 << 32) - 1
 
 
 class KmerIndex(NamedTuple):
-    """The rows that hold k-mer ``x`` are ``postings[starts[x]:starts[x + 1]]``, in order."""
+    """The rows that hold k-mer ``x`` are ``postings[starts[x]:starts[x + 1]]``, in order.
+
+    Of rows that share as many k-mers with a read, those of higher `preferences` come first.
+    """
 
     k: int
     starts: np.ndarray
     postings: np.ndarray
     classes: np.ndarray
+    preferences: np.ndarray
 
 
 def build_index(sequences: Sequences, spans: np.ndarray, classes: np.ndarray) -> KmerIndex:
@@ -44,7 +48,7 @@ def build_index(sequences: Sequences, spans: np.ndarray, classes: np.ndarray) ->
     postings = np.empty(starts[-1], np.uint32)
     for rows in blocks:
         _post(sequences.codes, sequences.offsets, spans, rows, k, starts[1:], postings)
-    return KmerIndex(k, starts, postings, classes)
+    return KmerIndex(k, starts, postings, classes, np.zeros(len(classes), np.uint8))
 
 
 @kernel
@@ -155,12 +159,14 @@ def rank_candidates(
                 totals[row] = 0
                 if total >= floor:
                     # Scrambled, so that a tie too wide for the list is sampled evenly.
-                    key = np.int64(total) << 32 | (np.int64(row) * _SCRAMBLE) & _LOW
+                    key = (np.int64(total) << 8 | index.preferences[row]) << 32 | (
+                        np.int64(row) * _SCRAMBLE
+                    ) & _LOW
                     _admit(keys, owners, int(key), index.classes[row])
-                    floor = max(keys[CANDIDATES - 1] >> 32, 1)
+                    floor = max(keys[CANDIDATES - 1] >> 40, 1)
     for place, key in enumerate(keys):
         rows[place] = ((key & _LOW) * _UNSCRAMBLE) & _LOW if key else -1
-        shares[place] = (key >> 32) / whole
+        shares[place] = (key >> 40) / whole
     return abundance / (4 * max(len(kmers), 1))
 
 

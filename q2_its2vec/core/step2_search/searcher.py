@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from copy import copy
+
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel, map_threads
@@ -29,6 +31,16 @@ class Searcher:
         self.reference, spans = reference, reference.spacers.spans
         self._index = build_index(reference.sequences, spans, reference.nodes)
         self.targets = Targets.of(reference)
+
+    def preferring(self, weights: np.ndarray | None) -> Searcher:
+        """A searcher that keeps, of more equal hits than fit, those whose taxa weigh most."""
+        if weights is None:
+            return self
+        other, doublings = copy(self), np.log2(weights[self.reference.nodes])
+        other._index = self._index._replace(
+            preferences=(128 + doublings).clip(0, 255).astype(np.uint8)
+        )
+        return other
 
     def search(
         self, located: Located, left_out: np.ndarray | None = None, locally: bool = True

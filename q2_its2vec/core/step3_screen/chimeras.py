@@ -31,7 +31,7 @@ _CLEAR = 0.3
 _LAG, _LAG_PER_DISTANCE = 0.01, 0.3
 # Two references must save this many edits over the best one, and more the farther they are: a new
 # species' two spacers often resemble different relatives a little more.
-_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 10, 0.5
+_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 10, 0.35
 _NONE = -1
 
 

@@ -25,7 +25,10 @@ def fungal_gene_scores(hits: Hits, reads: np.ndarray) -> np.ndarray:
 def _variants() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     genes = known_genes()
     variants = genes.take([row for row, name in enumerate(genes.ids) if name == GENES[R58]])
-    ends, lengths = np.resize(variants.offsets[1:], CANDIDATES), np.resize(variants.lengths, CANDIDATES)
+    ends, lengths = (
+        np.resize(variants.offsets[1:], CANDIDATES),
+        np.resize(variants.lengths, CANDIDATES),
+    )
     return bit_planes(variants.codes), ends, lengths
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from q2_its2vec.core.step3_screen.fungal_gene import fungal_gene_scores
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step3_screen.fungal_gene import fungal_gene_scores
 from q2_its2vec.core.storage import Parts, Stored, require
 
 # Other organisms' ITS is more like ours than training's decoys are, so even odds are not enough.

@@ -24,5 +24,7 @@ def confidence_ceilings(members: Membership, distances: np.ndarray) -> np.ndarra
     even = _EVEN_ODDS[np.minimum(above_genus, len(_EVEN_ODDS) - 1)]
     shared = 1 / (1 + np.exp((distances[:, None] / even - 1) / _SPREAD))
     shared[:, above_genus >= len(_EVEN_ODDS)] = 1
-    ceilings: np.ndarray = breadth + (1 - breadth) * np.minimum(shared * (1 + np.exp(-1 / _SPREAD)), 1)
+    ceilings: np.ndarray = breadth + (1 - breadth) * np.minimum(
+        shared * (1 + np.exp(-1 / _SPREAD)), 1
+    )
     return ceilings

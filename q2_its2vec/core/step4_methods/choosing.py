@@ -1,13 +1,13 @@
 """Asking a method for each read's path, and for a chimera's by its parts."""
 
-from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.step4_methods.breadth import confidence_ceilings
 import numpy as np
 
+from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step3_screen.chimeras import Chimeras
+from q2_its2vec.core.step4_methods.breadth import confidence_ceilings
 from q2_its2vec.core.step4_methods.protocol import Model, Paths
-from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
+from q2_its2vec.core.taxonomy.tree import ROOT
 
 
 def choose_paths(
@@ -17,6 +17,10 @@ def choose_paths(
     paths, taxonomy = model.choose_paths(hits, weights), reference.taxonomy
     ceilings = confidence_ceilings(reference.membership, hits.nearest(hits.distances))
     np.minimum(paths.confidences, ceilings, out=paths.confidences)
+    unlisted = ~paths.candidates.any(axis=(1, 2))
+    paths.candidates[unlisted, :, 0] = taxonomy.ancestors[paths.nodes[unlisted]].clip(ROOT)
+    paths.candidate_confidences[unlisted, :, 0] = paths.confidences[unlisted]
+    np.minimum(paths.candidate_confidences, ceilings[:, :, None], out=paths.candidate_confidences)
     if len(chimeras.reads):
         parts, allowed = (
             model.choose_paths(chimeras.parts, weights),
@@ -26,6 +30,7 @@ def choose_paths(
         nodes = allowed.max(axis=1, where=shared, initial=ROOT)
         on_path = np.arange(allowed.shape[1]) <= taxonomy.ranks[nodes, None]
         paths.nodes[chimeras.reads], paths.tied[chimeras.reads] = nodes, False
+        paths.candidates[chimeras.reads] = ROOT
         paths.confidences[chimeras.reads] = (
             parts.confidences.reshape(2, *allowed.shape).min(axis=0) * on_path
         )

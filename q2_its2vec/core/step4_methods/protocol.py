@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from q2_its2vec.core.step2_search.hits import Hits
     from q2_its2vec.core.step2_search.searcher import Searcher
 
+_CANDIDATES = 3
+
 
 class Paths(NamedTuple):
     """One row a read.
@@ -26,17 +28,32 @@ class Paths(NamedTuple):
         one, and ranks below the path are 0.
     tied
         Whether a taxon on the path was level with another.
+    candidates, candidate_confidences
+        By read and rank, the likeliest few taxa in order, on the path or not; the root pads. A
+        method that lists none leaves them blank.
+    query_kinds
+        The probability of each `QueryKind`; no columns if the method does not tell.
     """
 
     nodes: np.ndarray
     confidences: np.ndarray
     tied: np.ndarray
+    candidates: np.ndarray
+    candidate_confidences: np.ndarray
+    query_kinds: np.ndarray
 
     @classmethod
     def blank(cls, reads: int, ranks: int) -> Paths:
         """Rows for a method to fill in."""
         confidences = np.zeros((reads, ranks), np.float32)
-        return cls(np.zeros(reads, np.int32), confidences, np.zeros(reads, np.bool_))
+        return cls(
+            np.zeros(reads, np.int32),
+            confidences,
+            np.zeros(reads, np.bool_),
+            np.zeros((reads, ranks, _CANDIDATES), np.int32),
+            np.zeros((reads, ranks, _CANDIDATES), np.float32),
+            np.zeros((reads, 0), np.float32),
+        )
 
 
 class Model(Protocol):

@@ -22,7 +22,7 @@ class Assessment(NamedTuple):
 
     Attributes
     ----------
-    nodes, confidences, tied
+    nodes, confidences, tied, candidates, candidate_confidences, query_kinds
         The method's path, as far as the screening allows it. The root means Unassigned.
     too_short, only_rrna, chimeric
         Whether the read has too few bases; is rRNA, with too few of a spacer; is a chimera.
@@ -36,6 +36,9 @@ class Assessment(NamedTuple):
     nodes: np.ndarray
     confidences: np.ndarray
     tied: np.ndarray
+    candidates: np.ndarray
+    candidate_confidences: np.ndarray
+    query_kinds: np.ndarray
     too_short: np.ndarray
     only_rrna: np.ndarray
     chimeric: np.ndarray
@@ -57,6 +60,11 @@ class Assessment(NamedTuple):
             nodes=paths.nodes * named,
             confidences=np.minimum(paths.confidences, (screening.related * named)[:, None]),
             tied=paths.tied & named,
+            candidates=paths.candidates * named[:, None, None],
+            candidate_confidences=np.minimum(
+                paths.candidate_confidences, screening.related[:, None, None]
+            ),
+            query_kinds=paths.query_kinds * (named & ~chimeric)[:, None],
             too_short=too_short,
             only_rrna=bases < SHORTEST_READ,
             chimeric=chimeric,

@@ -1,6 +1,6 @@
 """From an assessment to rows: each lineage cut at a confidence, with its evidence.
 
-Every text is looked up in a table made beforehand, so a read costs about a microsecond.
+Every text is looked up in a table made beforehand, so a read costs a few microseconds.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import numpy as np
 
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.stops import stop_reasons
-from q2_its2vec.core.taxonomy.tree import ROOT
+from q2_its2vec.core.taxonomy.tree import ROOT, species_rank
 
 if TYPE_CHECKING:
     from q2_its2vec.core.reference.reference import Reference
@@ -28,12 +28,16 @@ IDENTITY = "Identity"
 STRAND = "Strand"
 STOP_REASON = "Stop reason"
 COVERAGE = "Coverage"
+NEAREST_NAME = "Nearest name"
+CANDIDATES = "Candidates"
 # Lower case, because pandas reads "None" as a blank cell.
 NO_REFERENCE = "none"
 
 # Confidences are rounded to these steps before they meet the threshold, so that the figure shown
 # explains the cut, and 70 votes of 100 reach 0.7 in single precision too.
 _STEPS = 10_000
+# After the first, a candidate is listed from this probability on.
+_WORTH_LISTING = 0.05
 
 
 def rank_column(rank_name: str) -> str:
@@ -46,6 +50,7 @@ def _texts(values: Iterable[str]) -> np.ndarray:
 
 
 _STRANDS = _texts(["unknown", "forward", "reverse"])
+_IN_BRACKETS = _texts(f" ({percent / 100:.2f})" for percent in range(101))
 
 
 @cache
@@ -72,6 +77,17 @@ class Namer:
     @cached_property
     def _reference_ids(self) -> np.ndarray:
         return _texts([*self._reference.sequences.ids, NO_REFERENCE])
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return _texts(label.rpartition(";")[2] for label in self._taxonomy.labels)
+
+    @cached_property
+    def _reference_names(self) -> np.ndarray:
+        """Each reference's species or, without one, its deepest name above that."""
+        paths = self._taxonomy.ancestors[self._reference.nodes]
+        nodes = paths[:, : species_rank(self._taxonomy.rank_names) + 1].max(axis=1).clip(ROOT)
+        return np.append(self._names[nodes], NO_REFERENCE)
 
     @property
     def numeric_columns(self) -> list[str]:
@@ -102,7 +118,26 @@ class Namer:
             columns[STRAND] = _STRANDS[assessment.strands]
             columns[STOP_REASON] = stop_reasons(assessment, named, self._reference)
             columns[COVERAGE] = _numerals(_STEPS // 100)[_steps(assessment.coverages)]
+            columns[NEAREST_NAME] = self._reference_names[assessment.nearest]
+            columns[CANDIDATES] = self._candidates(assessment, named)
         return columns
+
+    def _candidates(self, assessment: Assessment, named: np.ndarray) -> np.ndarray:
+        """The likeliest children of the named taxon, at the highest rank that has any."""
+        reads, nodes = np.arange(len(named)), assessment.candidates
+        is_child = (nodes != ROOT) & (self._taxonomy.parents[nodes] == named[:, None, None])
+        ranks = is_child.any(axis=2).argmax(axis=1)
+        nodes, is_child = nodes[reads, ranks], is_child[reads, ranks]
+        confidences = assessment.candidate_confidences[reads, ranks]
+        texts, started = np.full(len(named), NO_REFERENCE, object), np.zeros(len(named), bool)
+        for place in range(nodes.shape[1]):
+            listed = is_child[:, place] & (~started | (confidences[:, place] >= _WORTH_LISTING))
+            # Rounded down, so that a name below the cut never seems to reach it.
+            percents = _steps(confidences[listed, place]) * 100 // _STEPS
+            entries = self._names[nodes[listed, place]] + _IN_BRACKETS[percents]
+            texts[listed] = np.where(started[listed], texts[listed] + "; ", "") + entries
+            started |= listed
+        return texts
 
 
 def tsv_lines(columns: list[list[str]]) -> bytes:

@@ -29,7 +29,9 @@ def fit_centroids(embedding: Embedding, searcher: Searcher, n_jobs: int) -> Cent
     axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, _MOST_AXES)))
     with threadpool_limits(1):
         spacers = (Sequences.from_spans(codes, *windows[sample, each].T) for each in range(2))
-        whitening = np.stack([fit_whitening(embedding.transform(each), axes) for each in spacers])
+        whitening = np.stack(
+            [fit_whitening(_present(embedding.transform(each)), axes) for each in spacers]
+        )
     whitening.flags.writeable = False
     slots = taxon_slots(members, species)
     sums = np.zeros((slots.max() + 1, 2, axes), np.int32)
@@ -41,3 +43,8 @@ def fit_centroids(embedding: Embedding, searcher: Searcher, n_jobs: int) -> Cent
         add_up(vector, np.where(taxa < 0, -1, slots[taxa]), sums)
     sums.flags.writeable = False
     return centroids
+
+
+def _present(vectors: np.ndarray) -> np.ndarray:
+    """Less the zeros of the references that lack this spacer, unless all do."""
+    return vectors[vectors.any(axis=1)] if vectors.any() else vectors

@@ -56,4 +56,9 @@ def fit_classifier(
         if settings.method == "verified"
         else []
     )
-    return replace(classifier, weights=weights, expected_accuracy=expected)
+    return replace(
+        classifier,
+        searcher=classifier.searcher.preferring(weights),
+        weights=weights,
+        expected_accuracy=expected,
+    )

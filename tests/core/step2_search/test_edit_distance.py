@@ -1,4 +1,3 @@
-import re
 from itertools import pairwise
 
 import edlib
@@ -12,8 +11,8 @@ from q2_its2vec.core.step2_search.index import CANDIDATES
 
 MEANINGS = dict(
     zip(
-        "ACGTRYKMSWBDHVN-",
-        [*"ACGT", "AG", "CT", "GT", "AC", "CG", "AT", "CGT", "AGT", "ACT", "ACG", "ACGT", ""],
+        "ACGTRYKMSWBDHVN",
+        [*"ACGT", "AG", "CT", "GT", "AC", "CG", "AT", "CGT", "AGT", "ACT", "ACG", "ACGT"],
         strict=True,
     )
 )
@@ -24,20 +23,16 @@ LENGTHS = st.sampled_from([0, 1, 63, 64, 65, 127, 128, 129]) | st.integers(0, 20
 def distances(read, targets):
     count, padding = len(targets), Sequences.from_strings([""] * (CANDIDATES - len(targets)))
     targets = Sequences.concatenate([targets, padding])
-    edits, overlaps = np.empty((2, CANDIDATES), np.int32)
+    edits, overlaps, tails = np.empty((3, CANDIDATES), np.int32)
     planes, ends = bit_planes(targets.codes), targets.offsets[1:].copy()
-    overlap_distances(read.codes.copy(), planes, ends, targets.lengths, edits, overlaps)
+    overlap_distances(read.codes.copy(), planes, ends, targets.lengths, edits, overlaps, tails)
     return list(zip(edits.tolist(), overlaps.tolist(), strict=True))[:count]
-
-
-def blank_runs(text):
-    return re.sub("[^ACGT]{2,}", lambda run: "-" * len(run[0]), text)
 
 
 def twin(read, target):
     """The whole table, with a free first row and column; the best cell of the last of either."""
     differs = {
-        letter: np.array([b != "N" and not set(bases) & set(MEANINGS[b]) for b in target], int)
+        letter: np.array([not set(bases) & set(MEANINGS[b]) for b in target], int)
         for letter, bases in MEANINGS.items()
     }
     places = np.arange(len(target) + 1)
@@ -59,10 +54,8 @@ def twin(read, target):
 )
 def test_each_lane_agrees_with_the_whole_table(relatives, length, lengths, seed, ambiguous):
     read, targets = relatives(length, lengths, seed, ambiguous)
-    letters, bounds = blank_runs("".join(targets.strings())), targets.offsets
-    expected = [
-        twin(blank_runs(read.strings()[0]), letters[start:end]) for start, end in pairwise(bounds)
-    ]
+    letters, bounds = "".join(targets.strings()), targets.offsets
+    expected = [twin(read.strings()[0], letters[start:end]) for start, end in pairwise(bounds)]
     assert distances(read, targets) == expected
 
 
@@ -78,9 +71,9 @@ def test_between_like_ends_the_edits_are_edlib_s(relatives, length, seed):
             assert (edits, overlap) == (expected, len(read))
 
 
-def test_overhangs_are_free_and_a_run_of_n_is_no_match(relatives):
+def test_overhangs_are_free_and_n_matches_anything(relatives):
     (read,) = relatives(200, [0], 0)[0].strings()
     targets = [read, read[50:], read[:70], "GG" + read + "TT", read[120:] + "C" * 90, ""]
     targets += [read[:99] + "N" + read[100:], read[:90] + "N" * 10 + read[100:]]
     found = distances(Sequences.from_strings([read]), Sequences.from_strings(targets))
-    assert found == [(0, 200), (0, 150), (0, 70), (0, 200), (0, 80), (0, 0), (0, 200), (10, 200)]
+    assert found == [(0, 200), (0, 150), (0, 70), (0, 200), (0, 80), (0, 0), (0, 200), (0, 200)]

@@ -81,14 +81,15 @@ def test_candidates_are_the_best_few_of_each_class_outside_the_hidden(indexed, r
     taken, expected = Counter(), []
     for other, total in totals.most_common():
         taken[index.classes[other]] += 1
-        if taken[index.classes[other]] <= indexing._CANDIDATES_OF_A_CLASS:
+        if taken[index.classes[other]] <= indexing.CANDIDATES_OF_A_CLASS:
             expected.append(total)
 
     rows, shares, _ = rank(index, np.array(kmers, np.int32), (low, high))
     found = rows[rows >= 0].tolist()
     assert len(set(found)) == len(found)
     assert [totals[other] for other in found] == expected[:CANDIDATES]
-    assert np.allclose(shares[: len(found)] * expected[0] / shares[0], expected[:CANDIDATES])
+    scale = expected[0] / shares[0] if expected else 1
+    assert np.allclose(shares[: len(found)] * scale, expected[:CANDIDATES])
 
 
 def level(count):

@@ -11,6 +11,8 @@ from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step3_screen.gate import RELATED, gate_features
 from q2_its2vec.core.training.gate import logistic_gate, shuffled_spacers
 
+NO_FUNGI = np.zeros(150, bool)
+
 
 def test_decoys_have_the_bases_of_the_spacers_and_nothing_else(reference):
     sequences = reference.sequences
@@ -36,13 +38,13 @@ def test_it_is_a_balanced_logistic_model_that_lets_near_reads_pass(searcher):
     oracle = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
     expected = oracle.fit(np.vstack(tables), labels).predict_proba(tables[0])[:, 1]
     np.testing.assert_allclose(
-        gate.probabilities(relatives)[relatives.distant], expected, atol=1e-3
+        gate.probabilities(relatives, NO_FUNGI)[relatives.distant], expected, atol=1e-3
     )
-    assert np.all(gate.probabilities(near) == 1)
+    assert np.all(gate.probabilities(near, NO_FUNGI) == 1)
 
 
 def test_fresh_distant_relatives_pass_and_fresh_decoys_do_not(searcher):
     gate = logistic_gate(*map(gate_features, draw(searcher, 0)[1:]))
-    relatives, decoys = map(gate.probabilities, draw(searcher, 1)[1:])
+    relatives, decoys = (gate.probabilities(hits, NO_FUNGI) for hits in draw(searcher, 1)[1:])
     assert np.mean(relatives >= RELATED) > 0.9
     assert np.mean(decoys >= RELATED) < 0.02

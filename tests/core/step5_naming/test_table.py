@@ -23,7 +23,12 @@ NODE_OF = {TAXONOMY.lineage(node): node for node in range(len(TAXONOMY))}
 NEAR = {
     "tied": False,
     "too_short": False,
-    "has_spacer": True,
+    "only_rrna": False,
+    "chimeric": False,
+    "coverages": 1.0,
+    "candidates": np.zeros((3, 3), int),
+    "candidate_confidences": np.zeros((3, 3)),
+    "query_kinds": [],
     "strands": 1,
     "nearest": 0,
     "identities": 1.0,
@@ -31,7 +36,7 @@ NEAR = {
 TIE, FAR, NOT_ITS, SHORT = (
     {"tied": True},
     {"identities": 0.9},
-    {"has_spacer": False},
+    {"only_rrna": True},
     {"too_short": True},
 )
 
@@ -52,6 +57,8 @@ def row(path, confidences, threshold, **evidence):
         (WHOLE, [0.6, 0.5, 0], 0, {}, (WHOLE, "0.0", "fully named")),
         (WHOLE, [0.6, 0.5, 0.4], None, {}, (WHOLE, "-1", "fully named")),
         ("k__A;p__B", [1, 1, 0], 0, TIE, ("k__A;p__B", "1.0", "tie")),
+        (WHOLE, [1, 0.9, 0], 0.7, {"coverages": 0.3}, ("k__A;p__B", "0.9", "poor coverage")),
+        ("k__A", [1, 0, 0], 0.7, {"chimeric": True}, ("k__A", "1.0", "chimera")),
         (GAP, [1, 0.8, 0.8], 0.7, {}, (GAP, "0.8", "fully named")),
         (GAP, [1, 0.6, 0.6], 0.7, FAR, ("k__A", "1.0", "no close reference")),
         ("k__A;p__E", [1, 1, 0], 0.7, {}, ("k__A;p__E", "1.0", "no lower name in reference")),
@@ -72,7 +79,7 @@ def test_a_read_stops_where_its_nearest_reference_does():
 
 def test_the_evidence_of_a_named_read():
     named = row(WHOLE, [1, 0.91234, 0.25], 0.7, nearest=1, identities=0.98765, strands=-1)
-    assert list(named.items())[2:-1] == [
+    assert list(named.items())[2:8] == [
         ("Confidence (kingdom)", "1.0"),
         ("Confidence (phylum)", "0.9123"),
         ("Confidence (class)", "0.25"),
@@ -80,6 +87,29 @@ def test_the_evidence_of_a_named_read():
         ("Identity", "98.76"),
         ("Strand", "reverse"),
     ]
+
+
+def test_a_placeholder_s_rank_has_no_confidence():
+    named = row(GAP, [1, 0.8, 0.8], 0.7)
+    assert (named["Confidence (phylum)"], named["Confidence (class)"]) == ("0.0", "0.8")
+
+
+def test_the_candidates_are_the_children_of_the_name_given():
+    ranks = [["k__A"], ["k__A;p__B", "k__A;p__E"], [GAP, WHOLE]]
+    nodes = [[NODE_OF[name] for name in rank] + [0] * (3 - len(rank)) for rank in ranks]
+
+    def listed(confidence, second):
+        shares = [[1, 0, 0], [confidence, second, 0], [0.3, 0.2, 0]]
+        named = row(
+            WHOLE, [1, confidence, 0.2], 0.7, candidates=nodes, candidate_confidences=shares
+        )
+        assert named["Nearest name"] == "c__C"
+        return named["Candidates"]
+
+    assert listed(0.699, 0.3) == "p__B (0.69); p__E (0.30)"
+    assert listed(0.6, 0.01) == "p__B (0.60)"
+    assert listed(0.7, 0.3) == "c__C (0.20)"
+    assert row(WHOLE, [1, 1, 1], 0.7, candidates=nodes)["Candidates"] == "none"
 
 
 def test_pandas_finds_no_blank_cell_for_a_read_without_evidence():

@@ -19,6 +19,8 @@ _ONE_EDIT = 0.005
 _NO_VOTES = 0.01
 # The local alignment score of a typical distant relative, so that 0 can stand for no score.
 _USUAL_SCORE = 60
+# A read may be this much longer than a well covered hit and still be all spacer.
+_WELL_COVERED, _MOST_LENGTH_RATIO = 0.9, 1.25
 
 
 # One proposed taxon's row. Its rivals are the hits with another name at its rank. Distances and
@@ -105,6 +107,10 @@ def _records(
             votes[place, 1] = votes[place, 0] / (1 + _NARROWING * lag) ** 2
         for start, end in hits.spans[read]:
             length += end - start
+        dilution = 1.0
+        if hits.covered[read, distances.argmin()] > _WELL_COVERED:
+            # What lies beyond a hit's ends is flank, adapter or junk, and dilutes its k-mers.
+            dilution = max(length / (_MOST_LENGTH_RATIO * longest), 1)
 
         for proposal in range(proposals.starts[read], proposals.starts[read + 1]):
             node = proposals.nodes[proposal]
@@ -113,7 +119,12 @@ def _records(
             for place, distance in enumerate(distances):
                 taxon = ancestors[classes[place], rank]
                 if distance < FAR and taxon >= 0:
-                    hit = shares[read, place], scores[read, place], votes[place, 0], votes[place, 1]
+                    hit = (
+                        min(shares[read, place] * dilution, 1),
+                        scores[read, place],
+                        votes[place, 0],
+                        votes[place, 1],
+                    )
                     if taxon == node:
                         own = _joined(own, place, distance, hit)
                     else:
@@ -156,7 +167,7 @@ def _records(
             row.relative_overlap = hits.covered[read, own.best]
             row.has_both_spacers = 1.0 * (hits.spans[read, 0, 1] > 0 and hits.spans[read, 1, 1] > 0)
             row.log_overlap = np.log(1.0 * longest)
-            row.coverage = longest / length
+            row.coverage = longest * dilution / length
             row.kmer_abundance = 1.0 * hits.kmer_abundance[read]
             row.log_references = np.log(1.0 + references)
             row.log_classes = np.log(1.0 + own_classes)

@@ -27,7 +27,7 @@ def share_probabilities(
 
     `priors` weighs each proposal. Returns which proposals tie for the lead.
     """
-    tied = np.zeros(len(probabilities), np.bool_)
+    tied, priors = np.zeros(len(probabilities), np.bool_), priors.copy()
     for read in range(len(proposals.starts) - 1):
         first, end = proposals.starts[read], proposals.starts[read + 1]
         for stop in range(first + 1, end + 1):
@@ -47,24 +47,38 @@ def _share(
     first: int,
     stop: int,
 ) -> None:
-    least = 0.0
-    for place in range(first, stop):
-        least = max(least, priors[place] * _LEAST_RELATIVE_WEIGHT)
-    total = weighted = twins_weight = _TINY
+    heaviest = lightest_leader = leaders_weight = 0.0
     leaders = twins = 0
     for place in range(first, stop):
-        weight = max(priors[place], least)
-        total, weighted = total + probabilities[place], weighted + probabilities[place] * weight
-        leaders, twins = leaders + proposals.leading[place], twins + proposals.identical[place]
-        twins_weight += proposals.identical[place] * weight
+        heaviest = max(heaviest, priors[place])
+        if proposals.leading[place]:
+            lightest_leader = min(lightest_leader, priors[place]) if leaders else priors[place]
+            leaders, twins = leaders + 1, twins + proposals.identical[place]
+            leaders_weight = max(leaders_weight, priors[place])
+    # Among equally near taxa the weights count in full; against the others only so far.
+    least = heaviest * _LEAST_RELATIVE_WEIGHT
+    scale = max(leaders_weight, least) / max(leaders_weight, _TINY)
+    total = weighted = twins_weight = _TINY
     for place in range(first, stop):
-        weight = max(priors[place], least)
-        probabilities[place] *= weight * min(total, 1.0) / weighted
+        priors[place] = (
+            priors[place] * scale if proposals.leading[place] else max(priors[place], least)
+        )
+        total, weighted = (
+            total + probabilities[place],
+            weighted + probabilities[place] * priors[place],
+        )
+        twins_weight += proposals.identical[place] * priors[place]
+    total = min(total, 1.0)
+    if twins > 1 and leaders_weight > lightest_leader:
+        # What is left is a taxon that the reference lacks, which is no commoner than the rarest.
+        total = weighted / (weighted + (1 - total) * lightest_leader * scale)
+    for place in range(first, stop):
+        probabilities[place] *= priors[place] * total / weighted
         tied[place] = leaders > 1 and proposals.leading[place]
         if twins > 1 and proposals.identical[place]:
             # Nothing in the read tells these taxa apart, however many references each has.
             probabilities[place] = min(
-                probabilities[place], _OF_AN_EQUAL_SHARE * weight / twins_weight
+                probabilities[place], _OF_AN_EQUAL_SHARE * priors[place] / twins_weight
             )
 
 
@@ -97,6 +111,9 @@ def best_paths(
             # of unknown phylum would lose to any path with more names.
             placeholders = members.ranks[nodes[place]] - members.ranks[parent] - 1
             earned = probability if proposals.identical[place] else probability**_PLACEHOLDER_POWER
+            _list_candidate(
+                result, read, members.ranks[nodes[place]], nodes[place], probabilities[place]
+            )
             gains[place] += max(probability + placeholders * earned, _LEAST_GAIN)
             if gains[place] > gains[best]:
                 best = place
@@ -108,3 +125,12 @@ def best_paths(
                 result.confidences[read, rank] = probabilities[best]
             result.tied[read] |= tied[best]
             best = parents[best]
+
+
+@inlined
+def _list_candidate(result: Paths, read: int, rank: int, node: int, probability: float) -> None:
+    nodes, probabilities = result.candidates[read, rank], result.candidate_confidences[read, rank]
+    for place in range(len(nodes)):
+        if probability > probabilities[place]:
+            nodes[place], node = node, nodes[place]
+            probabilities[place], probability = probability, probabilities[place]

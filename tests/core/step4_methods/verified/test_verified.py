@@ -66,11 +66,10 @@ def test_whole_reads_are_named_by_a_reference_of_one_spacer(small_reference):
     assert set(unassigned["Stop reason"]) == {"no close reference"}
 
 
-def test_a_reference_of_one_name_or_of_rrna_alone_is_too_small(small_reference):
+def test_a_reference_of_one_name_or_of_stubs_is_too_small(small_reference):
     sequences, lineages = small_reference
-    spans = find_spacers(sequences).spans
     with pytest.raises(InputError, match="too small to calibrate"):
-        Classifier.fit(sequences.cut(spans[:, 0, 1], spans[:, 1, 0]), lineages, SETTINGS)
+        Classifier.fit(sequences.cut(0, 25), lineages, SETTINGS)
     with pytest.raises(InputError, match="too small to calibrate"):
         Classifier.fit(sequences.take([0]), ["k__Fungi"], SETTINGS)
 
