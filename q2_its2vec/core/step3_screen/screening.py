@@ -29,4 +29,6 @@ def screen(gate: Gate, searcher: Searcher, hits: Hits) -> Screening:
 def unscreened(hits: Hits) -> Screening:
     """Pass every read, as the papers do."""
     passed, none = np.ones(len(hits.rows), np.bool_), np.zeros(0, np.int32)
-    return Screening(passed.astype(np.float32), passed, Chimeras(none, none, none, hits.take(~passed)))
+    return Screening(
+        passed.astype(np.float32), passed, Chimeras(none, none, none, hits.take(~passed))
+    )
