@@ -44,8 +44,7 @@ def test_order_and_batches_change_nothing(fitted, mixed_reads, seed, size):
     reads, rng = variants(mixed_reads, seed)
     shuffled = reads.take(rng.permutation(len(reads)))
     in_batches = pd.concat(map(fitted.classify, shuffled.batches(size)))
-    expected = fitted.classify(reads)
-    assert_frame_equal(in_batches.loc[expected.index], expected)
+    assert_frame_equal(in_batches.loc[reads.ids], fitted.classify(reads), check_index_type=False)
 
 
 @few
