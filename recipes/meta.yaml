@@ -9,7 +9,6 @@ source:
 
 build:
   number: 0
-  noarch: python
   script: {{ PYTHON }} -m pip install . --no-deps --no-build-isolation
   entry_points:
     {% for script in package.get("entry_points", {}).get("console_scripts", []) %}
@@ -18,16 +17,19 @@ build:
 
 requirements:
   host:
-    - python {{ package.get("python_requires") }}
+    - python
     - pip
     - setuptools >=64
   run:
-    - python {{ package.get("python_requires") }}
+    - python
     - qiime2 >=2022.11
     - q2-types >=2022.11
     {% for requirement in package.get("install_requires", []) if ";" not in requirement %}
     - {{ requirement.replace(">=", " >=") }}
     {% endfor %}
+    # The bounds that setup.py sets by Python's version; QIIME 2 2024.10 checks them as it loads.
+    - plotly <6  # [py<311]
+    - xopen <2.1  # [py<312]
 
 test:
   commands:
