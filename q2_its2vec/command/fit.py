@@ -79,12 +79,13 @@ def _classifier_folder(output: Path) -> Iterator[Path]:
         with staged(output) as folder:
             yield folder
         return
-    if any(output.iterdir()):
-        try:
-            read_manifest(output, KIND)
-        except InputError:
-            raise InputError(f"{output} holds other files. Name a new folder.") from None
+    try:
+        earlier = read_manifest(output, KIND)[1] if any(output.iterdir()) else {}
+    except InputError:
+        raise InputError(f"{output} holds other files. Name a new folder.") from None
     yield output
+    for name in earlier.keys() - read_manifest(output, KIND)[1]:
+        (output / name).unlink()
 
 
 def _read_reference(fasta: str, table: Path | None) -> Labelled:

@@ -15,6 +15,7 @@ import pytest
 from q2_its2vec import HFTClassifier
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.settings import FitSettings
+from q2_its2vec.core.storage import read_manifest
 
 STORED = Path(__file__).parents[1] / "plugin" / "stored"
 FOREST = ["--method", "its2vec", "--dimensions", 8, "--epochs", 1, "--trees", 5, "--k", 4]
@@ -91,13 +92,18 @@ def test_a_qza_file_that_qiime_2_wrote_opens():
 def test_a_table_of_lineages_and_settings_reach_the_fit_which_replaces_an_earlier(its2vec, data):
     rows = zip(data.sequences.ids, data.lineages, strict=True)
     Path("names.tsv").write_text("".join(f"{name}\t{text};sh__{name}\n" for name, text in rows))
-    assert its2vec("fit", data.reference, "-o", "model", *FOREST).status == 0
+    assert its2vec("fit", data.reference, "-o", "model", *FOREST, "--k", 3).status == 0
+    Path("model/notes.txt").touch()
     more = ["--k", 5, "--random-state", 3, "--reference-taxonomy", "names.tsv"]
     assert its2vec("fit", data.reference, "-o", "model", *FOREST, *more).status == 0
     fitted = Classifier.load("model")
     expected = FitSettings.resolve("its2vec", k=(4, 5), dimensions=8, epochs=1, trees=5, seed=3)
     assert fitted.settings == expected
     assert fitted.reference.taxonomy.rank_names[-1] == "species hypothesis"
+    assert set(os.listdir("model")) - set(read_manifest("model", "classifier")[1]) == {
+        "manifest.json",
+        "notes.txt",
+    }
 
 
 @pytest.mark.parametrize(
