@@ -12,9 +12,9 @@ plugin = Plugin(
     website="",
     short_description="Taxonomic classification of fungal ITS sequences.",
     description=(
-        "Train a classifier on an ITS reference such as UNITE, and name full ITS, ITS1 or ITS2 "
-        "reads with it. The default method checks each name by alignment and k-mer vectors, and "
-        "calibrates its confidence. The random forests of Its2vec and HFTC are here too."
+        "Name fungi from full ITS, ITS1 or ITS2 reads. Most people need three actions, in this "
+        "order: split-reference on a download such as UNITE, fit-classifier, and classify. The "
+        "others adapt a reference, show results, or test a method."
     ),
     user_support_text="See the README and the docs folder in the source of q2-its2vec.",
     citations=[citations["wang2020its2vec"], citations["wang2025hftc"]],
