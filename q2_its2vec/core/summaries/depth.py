@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,14 @@ from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.step5_naming import table as naming
 from q2_its2vec.core.step5_naming.stops import Stop
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, IDENTITY, NEAREST, STOP_REASON, TAXON
-from q2_its2vec.core.taxonomy.tree import UNASSIGNED, Taxonomy, species_rank
+from q2_its2vec.core.taxonomy.tree import ROOT, UNASSIGNED, Taxonomy, species_rank
 
 FEATURES = "Features"
 ABUNDANCE = "Abundance"
 NAMED_TO = "Named to"
 GROUP = "Group"
+# A low identity that these explain is no sign of a new species.
+_NOT_NEW = (Stop.TOO_SHORT, Stop.CHIMERA, Stop.POOR_COVERAGE, Stop.UNNAMED_HYPOTHESIS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,10 @@ class Depths:
     features
         One row a feature: its ID, its abundance if known, its deepest rank and all its evidence.
     levels
-        "Unassigned", then the ranks. A feature's depth is a position here.
+        "Unassigned", then the ranks down to species. A feature's depth is the position here of its
+        deepest name, so a species hypothesis without a species name counts as what is named above.
+    has_hypothesis
+        Whether each feature's lineage goes on below species.
     samples
         Given a feature table, each sample's abundance at each level.
     """
@@ -38,6 +43,7 @@ class Depths:
     taxonomy: Taxonomy
     nodes: np.ndarray
     levels: list[str]
+    has_hypothesis: np.ndarray
     samples: pd.DataFrame | None = None
 
     @classmethod
@@ -48,7 +54,9 @@ class Depths:
         opening, closing = naming.rank_column("\0").split("\0")
         per_rank = [column for column in classification if column.startswith(opening)]
         stated = [column.removeprefix(opening).removesuffix(closing) for column in per_rank]
-        levels = [UNASSIGNED, *max(stated, list(taxonomy.rank_names), key=len)]
+        ranks = max(stated, list(taxonomy.rank_names), key=len)
+        levels = [UNASSIGNED, *ranks[: species_rank(ranks) + 1]]
+        named = taxonomy.ancestors[nodes, : len(levels) - 1].max(axis=1, initial=ROOT)
 
         features = classification.rename_axis(FEATURE_ID).reset_index()
         for column in features.columns.intersection([naming.CONFIDENCE, IDENTITY, *per_rank]):
@@ -56,8 +64,8 @@ class Depths:
         if IDENTITY in features:
             # classify leaves no cell blank, and writes 0 where it aligned nothing.
             features[IDENTITY] = features[IDENTITY].where(features[IDENTITY] > 0)
-        features[NAMED_TO] = np.array(levels)[taxonomy.ranks[nodes] + 1]
-        return cls(features, taxonomy, nodes, levels)
+        features[NAMED_TO] = np.array(levels)[taxonomy.ranks[named] + 1]
+        return cls(features, taxonomy, named, levels, taxonomy.ranks[nodes] >= len(levels) - 1)
 
     def with_table(self, counts: sparse.spmatrix, ids: list[str], samples: list[str]) -> Depths:
         """Add abundances from a table of features (`ids`) by samples."""
@@ -72,12 +80,11 @@ class Depths:
         if not abundance.any():
             raise InputError("The feature table holds no reads.")
         by_level = counts.T @ np.eye(len(self.levels))[self.depths[rows]]
-        return Depths(
-            self.features.assign(**{ABUNDANCE: pd.to_numeric(abundance, downcast="integer")}),
-            self.taxonomy,
-            self.nodes,
-            self.levels,
-            pd.DataFrame(by_level, pd.Index(samples, name="Sample"), self.levels),
+        abundances = {ABUNDANCE: pd.to_numeric(abundance, downcast="integer")}
+        return replace(
+            self,
+            features=self.features.assign(**abundances),
+            samples=pd.DataFrame(by_level, pd.Index(samples, name="Sample"), self.levels),
         )
 
     @property
@@ -88,7 +95,7 @@ class Depths:
     @property
     def species(self) -> int:
         """The position in `levels` that counts as species."""
-        return species_rank(self.levels[1:]) + 1
+        return len(self.levels) - 1
 
     @property
     def weights(self) -> pd.DataFrame:
@@ -103,21 +110,24 @@ class Depths:
         return totals.reindex(self.levels, fill_value=0)
 
     def reached(self) -> pd.DataFrame:
-        """The percentage with a name at each rank. A species hypothesis may lack a species name."""
-        weights, named = self.weights, self.taxonomy.ancestors[self.nodes] >= 0
-        ranks = self.levels[1:]
-        totals = pd.DataFrame(
-            named.T @ weights.to_numpy(), ranks[: named.shape[1]], weights.columns
-        )
-        return 100 * totals.reindex(ranks, fill_value=0) / weights.sum()
+        """The percentage named to each rank or deeper."""
+        from_the_deepest = self.by_level()[::-1].cumsum()[::-1]
+        return 100 * from_the_deepest[1:] / self.weights.sum()
+
+    def by_reason(self, weight: str) -> pd.DataFrame:
+        """For each stop reason, commonest first, the weight that ends at each level."""
+        return self._by_group(self.features[STOP_REASON].replace("", "not given"), weight)
 
     def by_taxon(self, rank: int, weight: str) -> pd.DataFrame:
         """For each taxon of a rank, largest first, the weight that ends at each level."""
         taxa = self.taxonomy.ancestors[self.nodes, rank]
-        totals = self.weights[weight].groupby([taxa, self.depths]).sum().unstack(fill_value=0)
-        totals = totals.drop(index=-1, errors="ignore").rename(columns=self.levels.__getitem__)
+        totals = self._by_group(taxa, weight).drop(index=-1, errors="ignore")
+        return totals.loc[:, totals.any()].rename(index=self.taxonomy.name)
+
+    def _by_group(self, groups: np.ndarray | pd.Series, weight: str) -> pd.DataFrame:
+        totals = self.weights[weight].groupby([groups, self.depths]).sum().unstack(fill_value=0)
         order = totals.sum(axis=1).sort_values(ascending=False, kind="stable").index
-        return totals.loc[order, totals.any()].rename(index=self.taxonomy.name)
+        return totals.loc[order].rename(columns=self.levels.__getitem__)
 
     def short_of_species(self) -> pd.Series:
         """Which features have a name, but one that ends above species."""
@@ -127,8 +137,10 @@ class Depths:
         """Which of those are below this percent identity to every reference; None if unmeasured."""
         if IDENTITY not in self.features or self.features[IDENTITY].isna().all():
             return None
-        long_enough = self.features.get(STOP_REASON) != Stop.TOO_SHORT.value
-        return self.short_of_species() & long_enough & (self.features[IDENTITY] < identity)
+        new = self.short_of_species() & ~self.has_hypothesis & (self.features[IDENTITY] < identity)
+        if STOP_REASON in self.features:
+            new &= ~self.features[STOP_REASON].isin([stop.value for stop in _NOT_NEW])
+        return new
 
 
 def group_new_species(features: pd.DataFrame, identity: float) -> pd.Series:

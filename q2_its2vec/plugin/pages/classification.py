@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from plotly.colors import make_colorscale, sample_colorscale
 
+from q2_its2vec.core.step5_naming.stops import Stop
 from q2_its2vec.core.step5_naming.table import (
     CONFIDENCE,
     FEATURE_ID,
@@ -38,6 +39,7 @@ _LEADING_COLUMNS = [
     TAXON,
     NEAREST,
 ]
+_SHARES = {f"{weight} (%)": 1 for weight in (FEATURES, ABUNDANCE)}
 _DECIMALS = {IDENTITY: 1, ABUNDANCE: 0}
 
 
@@ -46,7 +48,7 @@ def classification_page(depths: Depths, new_species_identity: float) -> Page:
     page = Page(
         "Classification summary",
         "How deep the features were named, why their names stop, and which deserve a closer look. "
-        "Placeholders such as 'unidentified' do not count as names.",
+        "Placeholders such as 'unidentified' and the codes of species hypotheses are no names.",
     )
     new = depths.likely_new(new_species_identity)
     species = depths.levels[depths.species]
@@ -55,6 +57,10 @@ def classification_page(depths: Depths, new_species_identity: float) -> Page:
     facts[f"Features named to {species}"] = f"{reached[FEATURES]:.1f}%"
     if ABUNDANCE in reached:
         facts[f"Abundance named to {species}"] = f"{reached[ABUNDANCE]:.1f}%"
+    if depths.has_hypothesis.any():
+        unnamed = depths.has_hypothesis & (depths.depths < depths.species)
+        facts["Features with a species hypothesis"] = f"{depths.has_hypothesis.sum():,}"
+        facts["Of those, with no species name"] = f"{unnamed.sum():,}"
     if new is not None:
         groups = group_new_species(depths.features[new], new_species_identity).nunique()
         facts[f"Likely new species, in {new.sum():,} features"] = f"{groups:,}"
@@ -76,11 +82,11 @@ def _level_colours(depths: Depths) -> pd.Series:
 
 def _add_depths(page: Page, depths: Depths) -> None:
     page.section("Depth of names")
-    figure = bars(depths.reached(), [BLUE, ORANGE], "Named at this rank (%)", "group")
+    figure = bars(depths.reached(), [BLUE, ORANGE], "Named to this rank or deeper (%)", "group")
     figure["layout"]["xaxis"]["range"] = [0, 100]
-    page.figure("depth", with_values(figure, ".1f"), "The share that has a name at each rank.")
+    page.figure("depth", with_values(figure, ".1f"), "The share whose names reach each rank.")
     ending = depths.by_level().add_suffix(" ending here")
-    table = ending.join(depths.reached().add_suffix(" named here (%)"))
+    table = ending.join(depths.reached().add_suffix(" here or deeper (%)"))
     decimals = {column: int(column not in ending) for column in table}
     table = table.rename_axis("Rank").reset_index()
     page.table("depth-by-rank", table, "Depth of names, by rank", decimals, folded=True)
@@ -123,15 +129,20 @@ def _add_reasons(page: Page, depths: Depths, identity: float | None) -> None:
             "classify does; that of classify-sklearn and other classifiers does not."
         )
         return
-    totals = depths.weights.groupby(features[STOP_REASON].replace("", "not given")).sum()
-    shares = (100 * totals / totals.sum()).sort_values(FEATURES, ascending=False)
-    figure = with_values(bars(shares, [BLUE, ORANGE], "Share (%)", "group"), ".1f")
-    page.figure("reasons", figure, "Why each lineage ends where it does.")
+    colours = _level_colours(depths)
+    totals = {weight: depths.by_reason(weight) for weight in depths.weights}
+    views = {
+        weight: bars(table, colours[table.columns].tolist(), weight)
+        for weight, table in totals.items()
+    }
+    caption = "Why each lineage ends where it does, coloured by the deepest rank named."
+    page.views("reasons", views, caption, chooser="Count")
+    page.table("stop-reasons", _reason_table(totals), "What the reasons mean", _SHARES)
     if identity is None:
         return
     groups = {
         level: (features.loc[features[NAMED_TO] == level, IDENTITY].dropna().to_numpy(), colour)
-        for level, colour in _level_colours(depths).items()
+        for level, colour in colours.items()
     }
     edges = np.arange(np.floor(features[IDENTITY].clip(0, 95).min()), 101)
     figure = histogram(groups, edges, "Identity to the nearest reference (%)", FEATURES)
@@ -145,6 +156,15 @@ def _add_reasons(page: Page, depths: Depths, identity: float | None) -> None:
         "dotted line, a feature without a species is listed as likely new."
     )
     page.figure("identities", figure, caption)
+
+
+def _reason_table(totals: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    sums = pd.DataFrame({weight: table.sum(axis=1) for weight, table in totals.items()})
+    sums = sums.loc[totals[FEATURES].index]
+    table = (100 * sums / sums.sum()).add_suffix(" (%)")
+    table.insert(0, FEATURES, sums[FEATURES].astype(int))
+    meanings = {stop.value: stop.meaning for stop in Stop}
+    return table.assign(Meaning=table.index.map(meanings)).rename_axis(STOP_REASON).reset_index()
 
 
 def _add_lists(page: Page, depths: Depths, new: pd.Series | None, identity: float) -> None:
