@@ -28,6 +28,7 @@ _MODULES = [
     "actions.tune",
     "actions.summarize_classifier",
     "actions.summarize_classification",
+    "actions.inspect_reads",
     "actions.embed",
     "actions.embed_map",
 ]

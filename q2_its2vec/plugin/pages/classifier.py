@@ -21,6 +21,11 @@ from q2_its2vec.plugin.pages.reconciled import add_reconciled
 
 _TAXA_SHOWN = 12
 _LENGTH_BINS = 50
+_REMOVAL = """\
+qiime its2vec curate-reference \\
+  --i-sequences ref-seqs.qza --i-taxonomy ref-taxonomy.qza \\
+  --m-remove-file doubtful-labels.tsv --p-no-drop-unidentified \\
+  --output-dir curated"""
 
 
 def classifier_page(classifier: Classifier, n_jobs: int) -> Page:
@@ -124,6 +129,11 @@ def _add_doubtful(page: Page, doubtful: pd.DataFrame) -> None:
     else:
         caption = "References, by the highest rank at which they disagree"
         page.table("doubtful-labels", doubtful, caption, {"Identity (%)": 1}, is_metadata=True)
+        page.note(
+            "The download is QIIME 2 metadata. Delete the rows that you trust, remove the rest "
+            "from the reference with this command, and fit again."
+        )
+        page.code(_REMOVAL)
 
 
 def _add_settings(page: Page, classifier: Classifier) -> None:

@@ -1,7 +1,7 @@
 """A page built block by block, and written as a folder that needs no server or network."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from q2_its2vec.plugin.pages.figures import THEME, Figure
 from q2_its2vec.plugin.pages.tables import encode_columns, write_tsv
 
 _HERE = Path(__file__).parent
+_CARDS_A_FILE = 50
 
 
 class Page:
@@ -82,12 +83,26 @@ class Page:
         self._tables[name] = table, is_metadata
         self._add("table", name=name, caption=caption, folded=folded)
 
+    def read_cards(
+        self, name: str, cards: Sequence[Mapping[str, Any]], caption: str, hits: str, chooser: str
+    ) -> None:
+        """Add reads shown one at a time, as read.js draws them, and loaded a few at a time.
+
+        Their references are rows of the table `hits`. A click in the table `chooser` opens one.
+        """
+        for number, first in enumerate(range(0, len(cards), _CARDS_A_FILE)):
+            self._data[f"{name}-{number}"] = cards[first : first + _CARDS_A_FILE]
+        tables = {"hits": hits, "chooser": chooser}
+        self._data[name] = {"count": len(cards), "perFile": _CARDS_A_FILE, **tables}
+        self._add("reads", name=name, caption=caption, ids=[card["id"] for card in cards])
+
     def write(self, directory: str | Path) -> None:
         """Write index.html and all that it loads."""
         folder = Path(directory)
         assets = shutil.copytree(_HERE / "assets", folder / "assets", copy_function=shutil.copyfile)
         assets.chmod(0o755)  # A read-only install would pass its mode on.
-        (assets / "plotly.min.js").write_text(get_plotlyjs(), encoding="utf-8")
+        if any(block["kind"] == "figure" for block in self._blocks):
+            (assets / "plotly.min.js").write_text(get_plotlyjs(), encoding="utf-8")
         # Browsers refuse fetch() from file://, so data comes as scripts.
         (folder / "data").mkdir()
         for name, data in self._data.items():

@@ -35,6 +35,8 @@ async function draw(block) {
     if (block.dataset.kind === "figure") {
       await loadScript("assets/plotly.min.js");
       await showFigure(block, data);
+    } else if (block.dataset.kind === "reads") {
+      await showReads(block, data);
     } else {
       showTable(block, data);
     }

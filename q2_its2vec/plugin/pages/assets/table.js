@@ -16,7 +16,7 @@ function formatNumber(value, decimals = 0) {
 }
 
 // A lineage has no spaces, so let it wrap between its ranks.
-function wrapping(tag, text, className) {
+function wrapping(tag, text, className = "") {
   const box = element(tag, "", className);
   for (const part of text.split(";")) {
     if (box.firstChild) box.append(";", document.createElement("wbr"));
@@ -63,7 +63,10 @@ function showTable(block, columns) {
     const shown = rows.slice(first, first + PAGE_ROWS);
     body.replaceChildren(...shown.flatMap((row, number) => {
       const lines = tableLines(columns, (column) => tableCell(column, row));
-      for (const line of lines) line.classList.toggle("shaded", number % 2 === 1);
+      for (const line of lines) {
+        line.dataset.row = row;
+        line.classList.toggle("shaded", number % 2 === 1);
+      }
       return lines;
     }));
     const [from, to, total] = [first + 1, first + shown.length, rows.length].map((n) => formatNumber(n));
