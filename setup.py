@@ -24,6 +24,7 @@ setup(
     install_requires=[
         "click>=8.1",
         "dnaio>=1.2",
+        "edlib>=1.3.9",
         "gensim>=4.4",
         "jinja2>=3",
         "joblib>=1.2",
@@ -42,7 +43,7 @@ setup(
         "xopen<2.1; python_version < '3.12'",
     ],
     extras_require={
-        "test": ["edlib", "hypothesis", "playwright", "pytest"],
+        "test": ["hypothesis", "playwright", "pytest"],
         "lint": ["mypy>=2.5,<2.6", "ruff>=0.17,<0.18"],
     },
     entry_points={

@@ -59,11 +59,11 @@ class Depths:
         named = taxonomy.ancestors[nodes, : len(levels) - 1].max(axis=1, initial=ROOT)
 
         features = classification.rename_axis(FEATURE_ID).reset_index()
-        for column in features.columns.intersection([naming.CONFIDENCE, IDENTITY, *per_rank]):
+        measured = features.columns.intersection([IDENTITY, naming.COVERAGE])
+        for column in features.columns.intersection([naming.CONFIDENCE, *measured, *per_rank]):
             features[column] = pd.to_numeric(features[column], errors="coerce").astype(float)
-        if IDENTITY in features:
-            # classify leaves no cell blank, and writes 0 where it aligned nothing.
-            features[IDENTITY] = features[IDENTITY].where(features[IDENTITY] > 0)
+        # classify leaves no cell blank, and writes 0 where it aligned nothing.
+        features[measured] = features[measured].where(features[measured] > 0)
         features[NAMED_TO] = np.array(levels)[taxonomy.ranks[named] + 1]
         return cls(features, taxonomy, named, levels, taxonomy.ranks[nodes] >= len(levels) - 1)
 

@@ -4,11 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from q2_its2vec.core.step5_naming.stops import Stop
-from q2_its2vec.core.step5_naming.table import COVERAGE, IDENTITY, STOP_REASON
+from q2_its2vec.core.step5_naming.table import (
+    COVERAGE,
+    IDENTITY,
+    NEAREST,
+    NO_REFERENCE,
+    STOP_REASON,
+)
 from q2_its2vec.core.summaries.inspection import NAME, Part
 
 # Less than one edit in a whole ITS.
 _EQUALLY_NEAR = 0.001
+# Less coverage than this, in percent, is worth a mention.
+_WHOLE = 90
 
 
 def explain(answer: Mapping[str, Any], parts: list[Part]) -> str:
@@ -18,6 +26,10 @@ def explain(answer: Mapping[str, Any], parts: list[Part]) -> str:
         return stop.meaning
     nearest = part.hits[0]
     match = f"{nearest[IDENTITY]:.1f}% identical"
+    if nearest[COVERAGE] < _WHOLE:
+        match += f" over {nearest[COVERAGE]:.0f}% of the read's spacers"
+    if stop == Stop.NO_CLOSE_REFERENCE and answer[NEAREST] == NO_REFERENCE:
+        return f"No reference is surely related to it: the nearest, {nearest[NAME]}, is {match}."
     pairs = zip(part.hits, part.distances, strict=True)
     level = {hit[NAME]: None for hit, far in pairs if far - part.distances[0] < _EQUALLY_NEAR}
     details = {

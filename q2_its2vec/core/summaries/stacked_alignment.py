@@ -75,7 +75,8 @@ def stack(read: str, references: Sequence[Iterable[Aligned]]) -> tuple[int, list
 
     lines = []
     for reference in [[Aligned(first, read[first:last], {}, 0)], *references]:
-        cells, insertions = [UNSEEN] * (last - first + 1), {}
+        cells = [UNSEEN] * (last - first + 1)
+        insertions: dict[int, str] = {}
         for piece in reference:
             cells[piece.start - first : piece.start - first + len(piece.marks)] = piece.marks
             insertions |= piece.insertions

@@ -7,12 +7,13 @@ from q2_types.feature_data import FeatureData, Sequence
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.limits import MAX_INSPECTED_READS
+from q2_its2vec.core.options import threshold
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.identifiers import count_unique
 from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, DEFAULT_ORIENTATION, ORIENTATIONS
 from q2_its2vec.plugin import examples
 from q2_its2vec.plugin.compat import Metadata, Str, framework
-from q2_its2vec.plugin.parameters import CLASSIFY, Parameter, registration, threshold
+from q2_its2vec.plugin.parameters import CLASSIFY, Parameter, registration
 from q2_its2vec.plugin.registry import citations, plugin
 from q2_its2vec.plugin.types.models import HFTClassifier
 
@@ -80,7 +81,7 @@ _CHOICE = {
 plugin.visualizers.register_function(
     function=inspect_reads,
     inputs={"reads": FeatureData[Sequence], "classifier": HFTClassifier},
-    **registration(_CHOICE | CLASSIFY),
+    **registration(_CHOICE | {name: CLASSIFY[name] for name in ("confidence", "read_orientation")}),
     input_descriptions={
         "reads": f"The reads to choose from. A page shows at most {MAX_INSPECTED_READS:,}.",
         "classifier": "A classifier of any method.",

@@ -6,10 +6,13 @@ from plotly.colors import make_colorscale, sample_colorscale
 
 from q2_its2vec.core.step5_naming.stops import Stop
 from q2_its2vec.core.step5_naming.table import (
+    CANDIDATES,
     CONFIDENCE,
+    COVERAGE,
     FEATURE_ID,
     IDENTITY,
     NEAREST,
+    NEAREST_NAME,
     STOP_REASON,
     TAXON,
 )
@@ -35,12 +38,15 @@ _LEADING_COLUMNS = [
     NAMED_TO,
     STOP_REASON,
     IDENTITY,
+    COVERAGE,
     CONFIDENCE,
     TAXON,
+    NEAREST_NAME,
+    CANDIDATES,
     NEAREST,
 ]
 _SHARES = {f"{weight} (%)": 1 for weight in (FEATURES, ABUNDANCE)}
-_DECIMALS = {IDENTITY: 1, ABUNDANCE: 0}
+_DECIMALS = {IDENTITY: 1, COVERAGE: 1, ABUNDANCE: 0}
 
 
 def classification_page(depths: Depths, new_species_identity: float) -> Page:
@@ -136,6 +142,8 @@ def _add_reasons(page: Page, depths: Depths, identity: float | None) -> None:
         for weight, table in totals.items()
     }
     caption = "Why each lineage ends where it does, coloured by the deepest rank named."
+    if depths.has_hypothesis.any():
+        caption += " For a feature with a species, the reason says why it has no hypothesis."
     page.views("reasons", views, caption, chooser="Count")
     page.table("stop-reasons", _reason_table(totals), "What the reasons mean", _SHARES)
     if identity is None:
@@ -193,8 +201,9 @@ def _add_lists(page: Page, depths: Depths, new: pd.Series | None, identity: floa
             "Likely new species",
             f"Features that are named, but not to {species}, and whose nearest reference is less "
             f"than {identity:g}% identical. They are new to this reference, which is not to say "
-            "new to science; sequencing errors look the same. Features count as one species if "
-            "they share that reference and are about as far from it, which tends to count too few.",
+            "new to science; sequencing errors look the same. Chimeras, unnamed hypotheses and "
+            "poorly covered reads are left out. Features count as one species if they share that "
+            "reference and are about as far from it, which tends to count too few.",
         )
         _add_new_species(page, features.loc[new], identity)
     page.section(UNASSIGNED, "Features with no name at any rank.")
@@ -210,7 +219,7 @@ def _add_new_species(page: Page, features: pd.DataFrame, identity: float) -> Non
     features = features.copy()
     features.insert(1, GROUP, group_new_species(features, identity))
     groups = features.groupby(GROUP)
-    table = groups.first().filter([FEATURE_ID, IDENTITY, NEAREST, TAXON])
+    table = groups.first().filter([FEATURE_ID, IDENTITY, NEAREST_NAME, NEAREST, TAXON])
     table.insert(0, FEATURES, groups.size())
     if ABUNDANCE in features:
         table.insert(1, ABUNDANCE, groups[ABUNDANCE].sum())

@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 
 from q2_its2vec.core.step5_naming.table import (
+    CANDIDATES,
     CONFIDENCE,
     COVERAGE,
     FEATURE_ID,
     IDENTITY,
+    NO_REFERENCE,
     STOP_REASON,
     STRAND,
     TAXON,
@@ -24,6 +26,7 @@ from q2_its2vec.plugin.pages.page import Page
 _DECIMALS = dict.fromkeys(PERCENTAGES, 1)
 _CAPTION = (
     "Identity and coverage are percentages of the read's spacers; a difference in 5.8S counts too. "
+    "A reference 'counts only as' a higher taxon where the hits around it name the read better. "
     "In the alignment a dot is the read's base, a dash a gap, and a blank not compared. Lower case "
     "fits only by an ambiguity code. Places are those of the read turned forward."
 )
@@ -71,14 +74,14 @@ def _card(answer: dict[str, Any], sentence: str) -> dict[str, Any]:
     facts = {
         "Lineage": answer[TAXON],
         CONFIDENCE: ", ".join(by_rank),
-        "Candidates": answer.get("Candidates"),
+        CANDIDATES: answer[CANDIDATES],
         STRAND: answer[STRAND],
     }
     return {
         "id": answer[FEATURE_ID],
         "name": answer[NAME],
         "why": sentence,
-        "facts": {name: text for name, text in facts.items() if text and text != "none"},
+        "facts": {name: text for name, text in facts.items() if text and text != NO_REFERENCE},
         "parts": [],
     }
 

@@ -28,8 +28,25 @@ def test_depth_counts_names_and_not_placeholders(classification):
 
 def test_a_hypothesis_without_a_species_name_is_neither_a_species_nor_new():
     depths = Depths.of(pd.DataFrame({"Taxon": ["g__A;s__A_sp;sh__SH1"], "Identity": "96"}, ["a"]))
-    assert depths.reached()["Features"].tolist() == [100, 0, 100]
+    assert depths.reached()["Features"].tolist() == [100, 0]
     assert not depths.likely_new(97).any()
+
+
+def test_every_figure_counts_the_same_features_as_named_to_species(classification):
+    classification.loc["unnamed"] = "k__F;g__A;s__A_sp;sh__SH1", "99", "unnamed hypothesis"
+    classification.loc["named"] = "k__F;g__Incertae_sedis;s__B_x;sh__SH2", "99", "fully named"
+    depths = Depths.of(classification)
+    ending = {"Unassigned": 1, "kingdom": 1, "genus": 3, "species": 2}
+    assert depths.by_level()["Features"].to_dict() == ending
+    assert depths.by_reason("Features").sum().to_dict() == ending
+    assert depths.by_taxon(0, "Features").loc["F", "species"] == 2
+    assert depths.reached()["Features"].tolist() == pytest.approx([600 / 7, 500 / 7, 200 / 7])
+    assert depths.has_hypothesis.sum() == 2
+
+
+@pytest.mark.parametrize("reason", ["chimera", "poor coverage"])
+def test_a_damaged_read_is_no_new_species(reason, classification):
+    assert not Depths.of(classification.assign(**{"Stop reason": reason})).likely_new(97).any()
 
 
 def test_abundance_is_matched_by_id(classification):

@@ -7,9 +7,11 @@ from skbio import DistanceMatrix, OrdinationResults
 from skbio.stats.ordination import pcoa
 
 from q2_its2vec.core.classifier import Classifier, learn_embedding
+from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings, FitSettings
 from q2_its2vec.core.simulation import simulate_reads
+from q2_its2vec.core.step5_naming.stops import Stop
 from q2_its2vec.plugin.compat import Artifact, Metadata, ValidationError
 from q2_its2vec.plugin.plugin_setup import plugin
 
@@ -100,6 +102,7 @@ def test_a_classification_is_listed_with_its_evidence(classifier, reads, open_pa
     tab = open_page(page)
     assert tab.locator(".facts dd").all_text_contents() == ["4", "25.0%", "60.0%", "2", "1"]
     assert tab.locator("#samples .ytick text").all_text_contents() == ["<u>a</u>", "02"]
+    assert Stop.TOO_SHORT.meaning in tab.text_content("#stop-reasons tbody")
     assert table_of(tab, "unassigned")["Feature ID"] == ["<i>x</i>"]
     new = table_of(tab, "likely-new-species")
     assert (new["Feature ID"], new["Abundance"]) == (["=1+1", "NA"], ["20", "10"])
@@ -126,6 +129,39 @@ def test_another_classifiers_output_claims_no_new_species(lineages, short, open_
     tab = open_page(run("summarize_classification", classification=taxonomy).visualization)
     assert "holds no identities" in notes(tab)
     assert table_of(tab, "short-of-species").get("Feature ID", []) == short
+
+
+def test_chosen_reads_are_inspected_one_at_a_time(classifier, reads, open_page):
+    ids = pd.Index([*ODD_IDS, "absent"], name="id")
+    metadata = Metadata(pd.DataFrame({"look": ["yes", "no", "yes", "yes", "yes"]}, ids))
+    inputs = {"reads": reads, "classifier": classifier}
+    (page,) = run("inspect_reads", **inputs, metadata=metadata, where="look='yes'")
+    tab = open_page(page)
+    assert tab.locator("#read option").all_text_contents() == ["001", "=1+1", "<i>x</i>"]
+    assert "not among the reads: 'absent'" in notes(tab)
+    named = classifier.view(Classifier).classify(reads.view(Sequences))
+    assert tab.text_content(".evidence dd") == named["Taxon"]["001"]
+    assert named["Nearest reference"]["001"] in tab.text_content(".card tbody tr")
+    assert "ITS2" in tab.locator(".layout b").all_text_contents()
+
+    tab.click("#read .next")
+    tab.wait_for_selector(".card .note >> text=No reference is within")
+    assert tab.locator(".alignment mark").count() > 10
+    tab.click("#reads td:text('<i>x</i>')")
+    tab.wait_for_selector(".card >> text=No reference aligns")
+
+
+def test_a_choice_of_reads_that_cannot_be_shown_is_refused(classifier, reads):
+    metadata = Metadata(pd.DataFrame({"n": [1]}, pd.Index(["absent"], name="id")))
+    many = Sequences.from_strings(["ACGT"] * 5001)
+    for message, arguments in {
+        "give --m-metadata-file too": {"where": "n=1"},
+        "No row of the metadata": {"metadata": metadata, "where": "n=2"},
+        "None of the chosen IDs": {"metadata": metadata},
+        "limit of 5,000": {"reads": Artifact.import_data("FeatureData[Sequence]", many)},
+    }.items():
+        with pytest.raises(InputError, match=message):
+            run("inspect_reads", **{"reads": reads, "classifier": classifier} | arguments)
 
 
 def test_the_map_accounts_for_every_read(classifier, reads, open_page):

@@ -5,6 +5,8 @@ const LINE_BASES = 80;
 const HIDDEN_COLUMNS = ["Feature ID", "Part", "Lineage"];
 
 const cellText = (column, row) => column.texts[column.values[row]];
+// Without the code of a species hypothesis.
+const speciesName = (column, row) => cellText(column, row).replace(/ \([^(]*\)$/, "");
 
 function layoutBar(stretches) {
   const bar = element("div", "", "layout");
@@ -29,7 +31,7 @@ function hitTable(columns, rows) {
     const line = body.insertRow();
     line.append(element("td", number + 1), ...shown.map((column) => tableCell(column, row)));
     line.title = cellText(columns.at(-1), row);
-    const name = cellText(shown[0], row).replace(/ \(.*/, "");
+    const name = speciesName(shown[0], row);
     if (name !== names.at(-1)) names.push(name);
     line.classList.toggle("shaded", names.length % 2 === 0);
   });
@@ -85,7 +87,7 @@ function readCard({name, why, facts, parts}, hits) {
     element("h4", parts.length > 1 ? `Part ${number + 1} of the chimera` : "Layout and nearest references"),
     layoutBar(part.stretches),
     ...part.hits.length
-      ? [hitTable(hits, part.hits), alignment(part, part.hits.map((row) => cellText(names, row)))]
+      ? [hitTable(hits, part.hits), alignment(part, part.hits.map((row) => speciesName(names, row)))]
       : [element("p", "No reference aligns with it.")],
   ]);
   return [element("h3", name), element("p", why, "note"), list, ...panels];
