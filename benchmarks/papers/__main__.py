@@ -9,17 +9,17 @@ import argparse
 from pathlib import Path
 
 from benchmarks.common.cases import add_data_argument, case_names, work_folder
-from benchmarks.papers.itssets import ITSSet
+from benchmarks.papers.itssets import PUBLISHED, ITSSet
 from benchmarks.papers.peers import PEERS, install_all
 from benchmarks.papers.report import print_report
-from q2_its2vec.core.settings import CHOICES
+from q2_its2vec.core.settings import CHOICES, PUBLISHED_DEFAULTS
 
 _CASES = ("cbs-its2", "warcup")
 _SIZES = (5, 4, 3, 2)
 
 
 def main() -> None:
-    classifiers = [*CHOICES["method"], *PEERS]
+    classifiers = [*CHOICES["method"], *(name + PUBLISHED for name in PUBLISHED_DEFAULTS), *PEERS]
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     add_data_argument(parser)
     parser.add_argument("work", type=Path, help="where the sets and finished folds are kept")
@@ -30,7 +30,8 @@ def main() -> None:
     options = parser.parse_args()
     cases = case_names(parser, options.data, options.cases)
     work = work_folder(options.work, options.data)
-    install_all()
+    if set(options.classifiers) & set(PEERS):
+        install_all()
     answers = {}
     for case in cases:
         for size in options.sizes:

@@ -16,6 +16,8 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
 from q2_its2vec.plugin.compat import Artifact
 
+PUBLISHED = "-as-published"
+
 
 class ITSSet:
     """The species of a case's reference that have exactly `size` sequences."""
@@ -46,13 +48,12 @@ class ITSSet:
             answers.append(list(table.loc[split.reads.ids, TAXON]))
         return answers
 
-    def our_fold(self, method: str, fold: int, threads: int = 1) -> FoldResult:
-        """One task of cross-validate, under the method's defaults."""
-        path = self.folder / f"{method}-{fold}.qza"
+    def our_fold(self, name: str, fold: int, threads: int = 1) -> FoldResult:
+        """One task of cross-validate, under a method's defaults or as published."""
+        path, method = self.folder / f"{name}-{fold}.qza", name.removesuffix(PUBLISHED)
         if not path.exists():
-            (result,) = actions.classify_fold(
-                *self._artifacts, fold, method, self.size, confidence="disable", n_jobs=threads
-            )
+            options = {"as_published": method != name, "confidence": "disable", "n_jobs": threads}
+            (result,) = actions.classify_fold(*self._artifacts, fold, method, self.size, **options)
             _save(result, path)
         return Artifact.load(path).view(FoldResult)
 

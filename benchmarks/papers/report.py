@@ -9,6 +9,7 @@ from benchmarks.papers.itssets import ITSSet
 from q2_its2vec.core.evaluation.comparison import Comparison
 from q2_its2vec.core.evaluation.metrics import score_ranks
 from q2_its2vec.core.evaluation.statistics import letters, tukey
+from q2_its2vec.core.settings import PUBLISHED_DEFAULTS
 
 Answers = Mapping[str, list[list[str]]]
 _MEASURES = ("Accuracy", "Precision", "Recall", "F1", "MCC", "Hierarchical accuracy")
@@ -27,19 +28,20 @@ def print_report(answers: Mapping[ITSSet, Answers]) -> None:
         cells = [f"{folds[n].mean():.1f} {marks[n]}" for n in names]
         rows.append([itsset.case, itsset.size, len(itsset.splits[0].reads), *cells])
     print_table("Species accuracy and Tukey's letters", ["Reference", "n", "Species", *names], rows)
-    for method in (name for name in ("its2vec", "hftc") if name in names):
+    for method in (name for name in names if name.startswith(tuple(PUBLISHED_DEFAULTS))):
         rows = [
             [itsset.case, itsset.size, *_means(table.loc[["species"]], method)]
             for itsset, table in scores.items()
         ]
         print_table(f"{method} at species", ["Reference", "n", *_MEASURES], rows)
-    if "hftc" in names:
+    for method in (name for name in names if name.startswith("hftc")):
         largest = max(ordered, key=lambda itsset: len(itsset.splits[0].reads))
         table = scores[largest]
-        rows = [[rank, *_means(table.loc[[rank]], "hftc")] for rank in table.index.unique()[1:]]
-        print_table(f"hftc on {largest.case}, n = {largest.size}", ["Rank", *_MEASURES], rows)
+        rows = [[rank, *_means(table.loc[[rank]], method)] for rank in table.index.unique()[1:]]
+        print_table(f"{method} on {largest.case}, n = {largest.size}", ["Rank", *_MEASURES], rows)
         header = ["Reference", "n", "Sub-classifiers", "Above 95%", "Worst", "Its accuracy"]
-        print_table("hftc's sub-classifiers", header, map(_sub_classifiers, ordered))
+        rows = [_sub_classifiers(itsset, method) for itsset in ordered]
+        print_table(f"Sub-classifiers of {method}", header, rows)
 
 
 def _score(itsset: ITSSet, answers: Answers) -> pd.DataFrame:
@@ -61,8 +63,8 @@ def _means(table: pd.DataFrame, classifier: str) -> list[str]:
     return [f"{100 * mean:.1f}" for mean in means]
 
 
-def _sub_classifiers(itsset: ITSSet) -> list[object]:
-    folds = [itsset.our_fold("hftc", fold).sub_classifiers for fold in range(1, itsset.size + 1)]
+def _sub_classifiers(itsset: ITSSet, method: str) -> list[object]:
+    folds = [itsset.our_fold(method, fold).sub_classifiers for fold in range(1, itsset.size + 1)]
     totals = pd.concat(folds).groupby("name")[["right", "tested"]].sum()
     accuracy = 100 * totals["right"] / totals["tested"]
     good, worst = int((accuracy > 95).sum()), accuracy.idxmin()

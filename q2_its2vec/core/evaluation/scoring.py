@@ -71,7 +71,8 @@ class Scorer:
                 missing[replace(single, k=(1,))].update(single.k)
         for rest, lengths in missing.items():
             corpus = training_corpus(searcher, fits[0])
-            trained = train_embedding(corpus, replace(rest, k=tuple(lengths)), self._n_jobs)
+            needed, rounded = replace(rest, k=tuple(lengths)), not fits[0].as_published
+            trained = train_embedding(corpus, needed, self._n_jobs, rounded)
             for k in lengths:
                 part = trained.select([k], rest.directions)
                 path = self._folder / str(len(self._vectors))

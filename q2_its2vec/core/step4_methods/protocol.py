@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from q2_its2vec.core.step2_search.hits import Hits
     from q2_its2vec.core.step2_search.searcher import Searcher
 
-_CANDIDATES = 3
+CANDIDATES = 3
 
 
 class Paths(NamedTuple):
@@ -50,8 +50,8 @@ class Paths(NamedTuple):
             np.zeros(reads, np.int32),
             confidences,
             np.zeros(reads, np.bool_),
-            np.zeros((reads, ranks, _CANDIDATES), np.int32),
-            np.zeros((reads, ranks, _CANDIDATES), np.float32),
+            np.zeros((reads, ranks, CANDIDATES), np.int32),
+            np.zeros((reads, ranks, CANDIDATES), np.float32),
             np.zeros((reads, 0), np.float32),
         )
 

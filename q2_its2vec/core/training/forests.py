@@ -53,7 +53,9 @@ def fit_features(
         # A fit with a given embedding need not pay for importing gensim.
         from q2_its2vec.core.training.word2vec import train_embedding
 
-        embedding = train_embedding(_sampled(pieces, settings), needed, n_jobs)
+        embedding = train_embedding(
+            _sampled(pieces, settings), needed, n_jobs, not settings.as_published
+        )
     embedding = embedding.select(needed.k, needed.directions)
     return MeanVectors.fit(pieces, embedding, whitened=not settings.as_published)
 

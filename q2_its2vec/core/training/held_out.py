@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _HELD_OUT = 0.15
 # A larger reference is calibrated on some of its genera, and a small one in several rounds.
 _MOST_REFERENCES = 40_000
-_ENOUGH_REFERENCES, _MOST_ROUNDS = 10_000, 5
+_ENOUGH_REFERENCES, _MOST_ROUNDS = 32_000, 4
 
 
 def calibrate(
@@ -43,7 +43,7 @@ def calibrate(
         reference = _some_genera(reference, rng)
         simulator = Simulator(Searcher(reference))
     examples = []
-    rounds = min(-(-_ENOUGH_REFERENCES // len(reference.nodes)), _MOST_ROUNDS)
+    rounds = int(np.clip(_ENOUGH_REFERENCES // len(reference.nodes), 1, _MOST_ROUNDS))
     for number in range(1, rounds + 1):
         log.info("Holding out taxa to calibrate on: round %d of %d", number, rounds)
         kept, queries = hold_out(reference, simulator.draw(simulator.usual_count, rng))
@@ -69,16 +69,15 @@ def hold_out(
             kept[start:end] = False
     kept_before = np.append(0, np.cumsum(kept))
     unseen = np.diff(kept_before[queries.left_out])[:, 0] == 0
-    # A strain whose species went with other queries would count as one more new species.
-    taxa = queries.truth.max(axis=1, initial=ROOT)
-    members = kept_before[np.searchsorted(reference.nodes, [taxa, taxonomy.ends[taxa]])]
-    is_new = np.isin(queries.novelty, (Novelty.NEW_SPECIES, Novelty.NEW_GENUS))
-    usable = unseen & (is_new | (members[1] > members[0]))
+    # Nor may other queries take away what it should know: a new species' genus, for one.
+    taxa = queries.truth.clip(ROOT)
+    first, end = np.searchsorted(reference.nodes, [taxa, taxonomy.ends[taxa]])
+    should_know = (first < queries.left_out[:, :1]) | (end > queries.left_out[:, 1:])
+    usable = unseen & np.all((kept_before[end] > kept_before[first]) == should_know, axis=1)
+    by_kind = [np.flatnonzero(usable & (queries.novelty == kind)) for kind in Novelty]
+    wanted = np.rint(_HELD_OUT * np.bincount(queries.novelty, minlength=len(Novelty))).astype(int)
     rows = np.concatenate(
-        [
-            np.flatnonzero(usable & (queries.novelty == kind))[: round(_HELD_OUT * count)]
-            for kind, count in enumerate(np.bincount(queries.novelty))
-        ]
+        [np.resize(own, count) for own, count in zip(by_kind, wanted, strict=True) if len(own)]
     )
     chosen = SimulatedQueries(queries.reads.take(rows), *(each[rows] for each in queries[1:]))
     return kept, chosen._replace(left_out=np.zeros_like(chosen.left_out))
@@ -103,8 +102,7 @@ def _examples(
     voter: Voter, queries: SimulatedQueries, hits: Hits
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The features and rank of each name that can be judged, and whether it is right."""
-    nodes, votes = voter.vote(hits)
-    evidence = gather_evidence(voter.reference, hits, votes, nodes, None)
+    evidence = gather_evidence(voter.reference, hits, *voter.vote(hits), None)
     ranks = voter.reference.taxonomy.ranks[evidence.taxa]
     truth = queries.truth[evidence.reads, ranks]
     known = truth != UNKNOWN

@@ -15,7 +15,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import EmbeddingSettings
 from q2_its2vec.core.vectors.embedding import Embedding, models
 from q2_its2vec.core.vectors.kmers import Vocabulary, Words, count_kmers
-from q2_its2vec.core.vectors.table import Table
+from q2_its2vec.core.vectors.table import Table, UnroundedTable
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _SEQUENCES_BETWEEN_REPORTS = 10_000
 
 
 def train_embedding(
-    sequences: Sequences, settings: EmbeddingSettings, n_jobs: int = 1
+    sequences: Sequences, settings: EmbeddingSettings, n_jobs: int = 1, rounded: bool = True
 ) -> Embedding:
     """Learn a vector for each k-mer from the k-mers around it.
 
@@ -38,6 +38,8 @@ def train_embedding(
     n_jobs
         How many models are trained at once. Each has one worker, since gensim is not repeatable
         with more.
+    rounded
+        Whether the vectors are kept in four bits a number.
     """
     rows = list(sequences.rows())
     in_order = np.array(sorted(range(len(rows)), key=rows.__getitem__), np.int64)
@@ -46,9 +48,10 @@ def train_embedding(
     vocabularies = {k: _vocabulary(corpus, k, settings) for k in settings.k}
     stop = Event()
 
-    def train(model: tuple[int, str]) -> Table:
+    def train(model: tuple[int, str]) -> Table | UnroundedTable:
         k, direction = model
-        return Table.pack(skip_gram(corpus, vocabularies[k], direction, settings, stop))
+        vectors = skip_gram(corpus, vocabularies[k], direction, settings, stop)
+        return Table.pack(vectors) if rounded else UnroundedTable(vectors)
 
     # The longest k-mers take longest, so they start first.
     queue = models(settings)[::-1]

@@ -18,7 +18,7 @@ from q2_its2vec.core.storage import Parts, Stored, prefixed, reading
 
 if TYPE_CHECKING:
     from q2_its2vec.core.vectors.kmers import Vocabulary
-    from q2_its2vec.core.vectors.table import Table
+    from q2_its2vec.core.vectors.table import Table, UnroundedTable
 
 _DIRECTIONS = {"forward": ("forward",), "both": ("forward", "reverse")}
 _BATCH = 2_000
@@ -35,7 +35,7 @@ class Embedding:
 
     settings: EmbeddingSettings
     vocabularies: dict[int, Vocabulary]
-    tables: dict[tuple[int, str], Table]
+    tables: dict[tuple[int, str], Table | UnroundedTable]
 
     @property
     def width(self) -> int:
@@ -88,7 +88,7 @@ class Embedding:
     def from_stored(cls, stored: Stored) -> Embedding:
         """Open a stored embedding, checking all that kernels rely on."""
         from q2_its2vec.core.vectors.kmers import Vocabulary
-        from q2_its2vec.core.vectors.table import Table
+        from q2_its2vec.core.vectors.table import Table, UnroundedTable
 
         with reading("the embedding's settings"):
             settings = EmbeddingSettings(**stored.value("settings"))
@@ -96,7 +96,8 @@ class Embedding:
         tables = {}
         for k, direction in models(settings):
             model = stored.within(f"k{k}.{direction}")
-            tables[k, direction] = Table.from_stored(
+            kind = UnroundedTable if "unrounded" in model else Table
+            tables[k, direction] = kind.from_stored(
                 model, len(vocabularies[k]), settings.dimensions
             )
         return cls(settings, vocabularies, tables)

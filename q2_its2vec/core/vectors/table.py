@@ -1,4 +1,4 @@
-"""One model's k-mer vectors in few bits, and their mean over a sequence."""
+"""One model's k-mer vectors in few bits or unrounded, and their mean over a sequence."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
-from q2_its2vec.core.storage import Parts, Stored
+from q2_its2vec.core.storage import Parts, Stored, require
 from q2_its2vec.core.vectors.kmers import Words
 from q2_its2vec.core.vectors.quantization import Quantizer
 
@@ -44,6 +44,34 @@ class Table(NamedTuple):
         """Open a stored table of this size."""
         packed = stored.array("vectors", np.uint8, (kmers, _row_bytes(dimensions)))
         return cls(packed, Quantizer.from_stored(stored, "scale", dimensions, _BITS))
+
+
+class UnroundedTable(NamedTuple):
+    """The vectors as word2vec left them, in eight times the memory.
+
+    Rounding also clips the longest vectors, which names more reads rightly than the papers do.
+    """
+
+    vectors: np.ndarray
+
+    def pool(self, rows: Words) -> np.ndarray:
+        """Each sequence's mean vector; zeros for one without a known k-mer."""
+        means = np.zeros((len(rows.offsets) - 1, self.vectors.shape[1]), np.float32)
+        for sequence in np.flatnonzero(np.diff(rows.offsets)):
+            own = rows.values[rows.offsets[sequence] : rows.offsets[sequence + 1]]
+            means[sequence] = self.vectors[own].mean(axis=0)
+        return means
+
+    def parts(self) -> Parts:
+        """What is stored."""
+        return {"unrounded": self.vectors}
+
+    @classmethod
+    def from_stored(cls, stored: Stored, kmers: int, dimensions: int) -> UnroundedTable:
+        """Open a stored table of this size."""
+        vectors = stored.array("unrounded", np.float32, (kmers, dimensions))
+        require(np.isfinite([vectors.min(), vectors.max()]).all(), "the vectors")
+        return cls(vectors)
 
 
 def _row_bytes(dimensions: int) -> int:

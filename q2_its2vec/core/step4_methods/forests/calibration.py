@@ -9,10 +9,13 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step4_methods.forests.plan import holds
 from q2_its2vec.core.step4_methods.forests.votes import Votes
+from q2_its2vec.core.taxonomy.tree import ROOT
 
 # Distances count by their logarithms down to about one edit in a whole sequence.
 _LEAST_DISTANCE = 0.002
 _LEAST_SHARE = 0.001
+# Hits that are this much farther than an exact match count a sixteenth as much.
+_NEAR = 0.03
 # Identical references stay just under an equal share, so that two do not pass a confidence of 0.5.
 _OF_AN_EQUAL_SHARE = 0.99
 
@@ -20,6 +23,7 @@ _OF_AN_EQUAL_SHARE = 0.99
 class Features(NamedTuple):
     """One value of each per name. A rival is a reference that is named otherwise."""
 
+    is_chosen: np.ndarray
     log_odds_of_weighted_votes: np.ndarray
     share_of_votes: np.ndarray
     kmer_share: np.ndarray
@@ -28,7 +32,10 @@ class Features(NamedTuple):
     log_distance: np.ndarray
     log_distance_of_rival: np.ndarray
     log_distance_of_nearest: np.ndarray
+    distance_of_farthest: np.ndarray
     margin: np.ndarray
+    log_nearness_of_hits: np.ndarray
+    log_nearness_of_rivals: np.ndarray
     share_of_hits: np.ndarray
     share_of_rivals: np.ndarray
     log_bases: np.ndarray
@@ -38,7 +45,7 @@ class Features(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """A row per taxon on a read's path, read by read and downwards.
+    """A row per chosen taxon or sibling of one, read by read and downwards.
 
     Attributes
     ----------
@@ -58,13 +65,12 @@ class Evidence(NamedTuple):
 
 
 def gather_evidence(
-    reference: Reference, hits: Hits, votes: Votes, nodes: np.ndarray, priors: np.ndarray | None
+    reference: Reference, hits: Hits, choices: np.ndarray, votes: Votes, priors: np.ndarray | None
 ) -> Evidence:
-    """The evidence for each taxon on the paths to these nodes."""
+    """The evidence for each taxon among the choices of `Votes.descend`."""
     taxonomy = reference.taxonomy
-    paths = taxonomy.ancestors[nodes]
-    reads, taxa = np.nonzero(paths >= 0)[0], paths[paths >= 0]
-    starts = np.searchsorted(votes.reads, np.arange(len(nodes) + 1))
+    (reads, _, places), taxa = np.nonzero(choices), choices[choices != ROOT]
+    starts = np.searchsorted(votes.reads, np.arange(len(choices) + 1))
     weighted, against, counts, kmer_share, of_rival = _sum_votes(
         votes, starts, reads, taxa, taxonomy.ends
     ).T
@@ -74,7 +80,11 @@ def gather_evidence(
     own = within_reach & holds(taxonomy, taxa[:, None], found)
     rivals = within_reach & ~own & ~holds(taxonomy, found, taxa[:, None])
     distance, rival = (distances.min(axis=1, where=each, initial=FAR) for each in (own, rivals))
+    nearest = distances.min(axis=1)
+    nearness = ((nearest[:, None] + _NEAR) / (distances + _NEAR)) ** 4
+    classes = np.unique(reference.nodes)
     features = Features(
+        is_chosen=places == 0,
         log_odds_of_weighted_votes=np.log((weighted + _LEAST_SHARE) / (against + _LEAST_SHARE)),
         share_of_votes=np.sqrt(counts),
         kmer_share=kmer_share,
@@ -82,15 +92,16 @@ def gather_evidence(
         distance=distance,
         log_distance=np.log(distance + _LEAST_DISTANCE),
         log_distance_of_rival=np.log(rival + _LEAST_DISTANCE),
-        log_distance_of_nearest=np.log(distances.min(axis=1) + _LEAST_DISTANCE),
+        log_distance_of_nearest=np.log(nearest + _LEAST_DISTANCE),
+        distance_of_farthest=distances.max(axis=1),
         margin=np.tanh((rival - distance) / (distance + rival + _LEAST_DISTANCE) * 4),
+        log_nearness_of_hits=np.log((nearness * own).sum(axis=1) + _LEAST_SHARE),
+        log_nearness_of_rivals=np.log((nearness * rivals).sum(axis=1) + _LEAST_SHARE),
         share_of_hits=own.mean(axis=1),
         share_of_rivals=rivals.mean(axis=1),
         log_bases=np.log1p(np.diff(hits.windows).sum(axis=(1, 2)))[reads],
         log_references=np.log(_count_within(reference.nodes, taxa, taxonomy.ends)),
-        log_classes=np.log(
-            _count_within(classes := np.unique(reference.nodes), taxa, taxonomy.ends)
-        ),
+        log_classes=np.log(_count_within(classes, taxa, taxonomy.ends)),
         log_classes_of_parent=np.log(_count_within(classes, taxonomy.parents[taxa], taxonomy.ends)),
     )
     tied = (distance == rival) & (distance < FAR)

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.settings import EmbeddingSettings
+from q2_its2vec.core.settings import EmbeddingSettings, FitSettings
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.core.vectors.kmers import Vocabulary, count_kmers
@@ -54,18 +54,18 @@ class MeanVectors:
     def parts(self) -> Parts:
         """What is stored."""
         parts = {f"k{k}.whitening": matrix for k, matrix in self.whitenings.items()}
-        scale = {"whitened": bool(parts), "scale": self.scale.stacked()}
-        return prefixed("embedding", self.embedding.parts()) | parts | scale
+        parts["scale"] = self.scale.stacked()
+        return prefixed("embedding", self.embedding.parts()) | parts
 
     @classmethod
-    def from_stored(cls, stored: Stored, settings: EmbeddingSettings) -> MeanVectors:
+    def from_stored(cls, stored: Stored, settings: FitSettings) -> MeanVectors:
         """Open stored features."""
         embedding = Embedding.from_stored(stored.within("embedding"))
-        require(embedding.settings.k == settings.k, "the embedding's k")
+        require(embedding.settings.k == settings.embedding.k, "the embedding's k")
         whitenings = {
             k: stored.array(f"k{k}.whitening", np.float32, (width + 1, None))
             for k, width in _widths(embedding, {}).items()
-            if stored.value("whitened")
+            if not settings.as_published
         }
         require(all(np.isfinite(each).all() for each in whitenings.values()), "the whitening")
         width = sum(_widths(embedding, whitenings).values())
@@ -128,7 +128,9 @@ class Frequencies:
         return {f"k{vocabulary.k}.kmers": vocabulary.kmers for vocabulary in self.vocabularies}
 
     @classmethod
-    def from_stored(cls, stored: Stored, settings: EmbeddingSettings) -> Frequencies:
+    def from_stored(cls, stored: Stored, settings: FitSettings) -> Frequencies:
         """Open stored features."""
-        vocabularies = [Vocabulary.from_stored(stored, f"k{k}.kmers", k) for k in settings.k]
+        vocabularies = [
+            Vocabulary.from_stored(stored, f"k{k}.kmers", k) for k in settings.embedding.k
+        ]
         return cls(vocabularies, settings.stride)

@@ -11,12 +11,14 @@ from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.forests import published
-from q2_its2vec.core.step4_methods.forests.calibration import Features, gather_evidence
+from q2_its2vec.core.step4_methods.forests.calibration import Evidence, Features, gather_evidence
 from q2_its2vec.core.step4_methods.forests.plan import describe, taxa_by_rank
 from q2_its2vec.core.step4_methods.forests.voter import Voter
+from q2_its2vec.core.step4_methods.forests.votes import last_taxa
 from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.step4_methods.verified.network import Network
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
+from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +33,16 @@ class ForestModel:
         if self.network is None:
             (view,) = self.voter.views(hits)
             nodes, shares = published.vote(self.voter.hierarchy, view, weights)
-            return Paths.blank(*shares.shape)._replace(nodes=nodes, confidences=shares)
+            paths = Paths.blank(*shares.shape)._replace(nodes=nodes, confidences=shares)
+            paths.candidates[:, :, 0] = self.voter.reference.taxonomy.ancestors[nodes].clip(ROOT)
+            paths.candidate_confidences[:, :, 0] = shares
+            return paths
         reference = self.voter.reference
-        taxonomy = reference.taxonomy
-        nodes, votes = self.voter.vote(hits, weights)
-        evidence = gather_evidence(reference, hits, votes, nodes, weights)
-        ranks = taxonomy.ranks[evidence.taxa]
-        named = np.ones((len(nodes), len(taxonomy.rank_names)), np.float32)
+        choices, votes = self.voter.vote(hits, weights)
+        evidence = gather_evidence(reference, hits, choices, votes, weights)
+        ranks = reference.taxonomy.ranks[evidence.taxa]
         probabilities = self.network.probabilities(evidence.features, ranks)
-        named[evidence.reads, ranks] = np.minimum(probabilities, evidence.ceilings)
-        taxa = taxa_by_rank(taxonomy, nodes)
-        falling = np.minimum.accumulate(named, axis=1)
-        confidences = np.take_along_axis(falling, taxonomy.ranks[taxa], axis=1) * (taxa >= 0)
-        paths = Paths.blank(*named.shape)._replace(nodes=nodes, confidences=confidences)
-        paths.tied[evidence.reads[evidence.tied]] = True
-        return paths
+        return _paths(reference.taxonomy, choices, evidence, probabilities)
 
     def sub_classifiers(self) -> list[dict[str, Any]]:
         """Each one's name, parent, rank, classes and sequences, parents first."""
@@ -69,3 +66,26 @@ class ForestModel:
         require(stored.value("features") == names, "the network's features")
         depth = len(searcher.reference.taxonomy.rank_names)
         return cls(voter, Network.from_stored(stored, len(names), depth))
+
+
+def _paths(
+    taxonomy: Taxonomy, choices: np.ndarray, evidence: Evidence, probabilities: np.ndarray
+) -> Paths:
+    """No taxon is likelier than its parent, and its siblings share what it leaves of that."""
+    listed, nodes = choices != ROOT, last_taxa(choices)
+    own, ceilings, tied = np.zeros((3, *choices.shape), np.float32)
+    own[listed], ceilings[listed], tied[listed] = probabilities, evidence.ceilings, evidence.tied
+    # Between taxa that both match the read exactly, the votes fall by chance.
+    own = np.where(ceilings < 1, np.minimum(own.max(axis=2, keepdims=True), ceilings), own)
+    chosen = np.minimum.accumulate(np.where(listed[:, :, 0], own[:, :, 0], 1), axis=1)
+    left = np.insert(chosen[:, :-1], 0, 1, axis=1) - chosen
+    own[:, :, 1:] *= (left / np.maximum(own[:, :, 1:].sum(axis=2), left + 1e-9))[:, :, None]
+    own[:, :, 0] = chosen * listed[:, :, 0]
+    order, taxa = np.argsort(-own, axis=2, kind="stable"), taxa_by_rank(taxonomy, nodes)
+    return Paths.blank(*chosen.shape)._replace(
+        nodes=nodes,
+        confidences=np.take_along_axis(chosen, taxonomy.ranks[taxa], axis=1) * (taxa >= 0),
+        tied=tied[:, :, 0].any(axis=1),
+        candidates=np.take_along_axis(choices, order, axis=2),
+        candidate_confidences=np.take_along_axis(own, order, axis=2),
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
-from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.forests import published
 from q2_its2vec.core.step4_methods.forests.features import Frequencies, MeanVectors
@@ -23,7 +23,7 @@ from q2_its2vec.core.step4_methods.forests.views import (
     view_of,
     viewed_windows,
 )
-from q2_its2vec.core.step4_methods.forests.votes import Stretches, Votes
+from q2_its2vec.core.step4_methods.forests.votes import Stretches, Votes, last_taxa
 from q2_its2vec.core.storage import Parts, Stored, prefixed
 
 
@@ -50,15 +50,16 @@ class Voter:
         return [view_of(*each, self.features, self.settings) for each in zip(*pieces, strict=True)]
 
     def vote(self, hits: Hits, priors: np.ndarray | None = None) -> tuple[np.ndarray, Votes]:
-        """Each read's last taxon by weighted votes, and the votes."""
-        every = np.arange(len(hits.windows))
-        return self._vote(hits, self.views(hits), every, self.hierarchy.plan, priors)
+        """Each read's choices, as `Votes.descend` gives them, and its votes."""
+        # Trees end at some leaf even for a read that is like no reference at all.
+        related = np.flatnonzero(hits.nearest(hits.distances) < FAR)
+        return self._vote(hits, self.views(hits), related, self.hierarchy.plan, priors)
 
     def choose(self, hits: Hits) -> np.ndarray:
         """Each read's last taxon, however the settings have it voted on."""
         if self.settings.as_published:
             return published.vote(self.hierarchy, self.views(hits)[0], None)[0]
-        return self.vote(hits)[0]
+        return last_taxa(self.vote(hits)[0])
 
     def score_steps(self, hits: Hits, nodes: np.ndarray) -> np.ndarray:
         """For each step, count the reads of its own classes and those that it gets right.
@@ -89,7 +90,7 @@ class Voter:
         """Open stored forests, checking all that kernels rely on."""
         reference = searcher.reference
         kind = MeanVectors if settings.features == "embedding" else Frequencies
-        features = kind.from_stored(stored.within("features"), settings.embedding)
+        features = kind.from_stored(stored.within("features"), settings)
         higher, species = (sum(features.widths[k] for k in ks) for ks in kmer_lengths(settings))
         views = 1 if reference.has_one_spacer or settings.as_published else 2
         hierarchy = Hierarchy.from_stored(
@@ -115,7 +116,7 @@ class Voter:
         ballots = self.hierarchy.send_down(views, reads, start, priors)
         own = self._stretches(hits.codes, hits.windows)
         votes = Votes.of(ballots, own, self._references, self.reference.nodes, priors)
-        return votes.descend(self.reference, len(own.windows)), votes
+        return votes.descend(self.reference.taxonomy, len(own.windows)), votes
 
     def _labels(self, step: Step, hits: Hits, views: list[View], reads: np.ndarray) -> np.ndarray:
         """What one step chooses for these reads."""
@@ -124,4 +125,4 @@ class Voter:
         if step.branches:
             won = self.hierarchy.tally(step, views, reads, None)
             return np.where(won.any(axis=1), won.argmax(axis=1), -1)
-        return step.labels(self._vote(hits, views, reads, step, None)[0][reads])
+        return step.labels(last_taxa(self._vote(hits, views, reads, step, None)[0])[reads])

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step4_methods.forests.hierarchy import Ballots
+from q2_its2vec.core.step4_methods.protocol import CANDIDATES
+from q2_its2vec.core.taxonomy.tree import Taxonomy
 
 _K = 8
 # A vote weighs the share of the read's k-mers that the reference has, to this power.
@@ -21,6 +22,8 @@ _POWER = 12
 _NEGLIGIBLE = 0.7
 # A prior may settle a close call, but must not outweigh a clear match.
 _LEAST_RELATIVE_PRIOR = 0.02
+# A sibling is listed if it has this part of the chosen taxon's weighted votes.
+_WORTH_LISTING = 0.02
 
 
 class Stretches(NamedTuple):
@@ -70,10 +73,19 @@ class Votes(NamedTuple):
         counts, shares = (each / np.bincount(voters, each)[voters] for each in (counts, weights))
         return cls(voters, nodes[rows], counts, kmer_shares, shares)
 
-    def descend(self, reference: Reference, reads: int) -> np.ndarray:
-        """Each read's last taxon, following the child with most weighted votes."""
-        taxonomy, starts = reference.taxonomy, np.searchsorted(self.reads, np.arange(reads + 1))
+    def descend(self, taxonomy: Taxonomy, reads: int) -> np.ndarray:
+        """Follow the child with most weighted votes for as long as any has one.
+
+        Returns, by read and rank, the chosen taxon and then its strongest siblings; the root pads.
+        """
+        starts = np.searchsorted(self.reads, np.arange(reads + 1))
         return _descend(starts, self.nodes, self.shares, taxonomy.ancestors)
+
+
+def last_taxa(choices: np.ndarray) -> np.ndarray:
+    """Where each path of `Votes.descend` ends: a taxon's node is greater than its ancestors'."""
+    nodes: np.ndarray = choices[:, :, 0].max(axis=1)
+    return nodes
 
 
 @kernel
@@ -160,22 +172,29 @@ def _mark(bases: np.ndarray, marks: np.ndarray, least: int, mark: int) -> int:
 def _descend(
     starts: np.ndarray, classes: np.ndarray, shares: np.ndarray, ancestors: np.ndarray
 ) -> np.ndarray:
-    nodes, support = np.zeros(len(starts) - 1, np.int32), np.zeros(len(ancestors))
-    for read in range(len(nodes)):
+    choices = np.zeros((len(starts) - 1, ancestors.shape[1], CANDIDATES), np.int32)
+    support = np.zeros(len(ancestors))
+    for read in range(len(choices)):
         own = classes[starts[read] : starts[read + 1]]
         for place, voted in enumerate(own):
             for node in ancestors[voted]:
                 support[node] += (node >= 0) * shares[starts[read] + place]
-        rank = -1
+        taxon, rank = 0, -1
         while True:
-            child, rank = _best_child(ancestors, own, nodes[read], rank, support)
+            child, below = _best_child(ancestors, own, taxon, rank, support)
             if child < 0:
                 break
-            nodes[read] = child
+            sibling, its_rank, least = child, below, _WORTH_LISTING * support[child]
+            for place in range(CANDIDATES):
+                if its_rank != below or support[sibling] < least:
+                    break
+                choices[read, below, place], support[sibling] = sibling, -1
+                sibling, its_rank = _best_child(ancestors, own, taxon, rank, support)
+            taxon, rank = child, below
         for voted in own:
             for node in ancestors[voted]:
                 support[node] = 0
-    return nodes
+    return choices
 
 
 @inlined

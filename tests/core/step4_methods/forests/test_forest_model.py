@@ -145,6 +145,17 @@ def test_another_marker_with_one_sequence_a_species(simulated):
     assert accuracy(model, mutate(genes, 0.002, random).flipped(np.arange(12) < 6), lineages) == 1
 
 
+def test_two_species_with_one_sequence_tie_and_are_both_candidates(simulated):
+    sequences, lineages = simulated
+    twin = lineages[0].rpartition(";")[0] + ";s__Twin_geminus"
+    read = sequences.take([0])
+    model = fit(Sequences.from_strings(sequences.strings() + read.strings()), [*lineages, twin])
+    row = model.classify(read).iloc[0]
+    assert (row["Taxon"], row["Stop reason"]) == (twin.rpartition(";")[0], "tie")
+    assert row["Confidence (species)"] < 0.5
+    assert all(name.rpartition("_")[2] in row["Candidates"] for name in (twin, lineages[0]))
+
+
 @pytest.mark.parametrize("method", ["its2vec", "hftc"])
 def test_a_single_reference_names_its_reads(simulated, method):
     one = simulated[0].take([0]), simulated[1][:1]

@@ -10,7 +10,7 @@ from q2_its2vec.core.step4_methods.forests import published
 from q2_its2vec.core.step4_methods.forests.forest import Forest
 from q2_its2vec.core.step4_methods.forests.hierarchy import Ballots, Hierarchy, View
 from q2_its2vec.core.step4_methods.forests.plan import describe
-from q2_its2vec.core.step4_methods.forests.votes import Stretches, Votes
+from q2_its2vec.core.step4_methods.forests.votes import Stretches, Votes, last_taxa
 from q2_its2vec.core.storage import Stored
 from q2_its2vec.core.taxonomy.tree import Taxonomy
 from q2_its2vec.core.training.hierarchy import Growth, fit_hierarchy
@@ -169,7 +169,7 @@ def test_weighted_votes_and_their_descent_match_plain_python(seed, trees):
     ballots = Ballots(np.array([0, 0, 2, 2]), leaves, random.uniform(1, 2, 4))
     priors = random.uniform(0.5, 2, len(TAXONOMY))
     votes = Votes.of(ballots, stretches(reads), stretches(references), NODES, priors)
-    nodes = votes.descend(REFERENCE, 3)
+    nodes = last_taxa(votes.descend(TAXONOMY, 3))
     assert nodes[1] == 0
     for read in (0, 2):
         own, weights = kmers(reads[read]), {}

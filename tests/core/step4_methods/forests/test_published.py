@@ -1,10 +1,12 @@
 """The papers' recipes, against a plain gensim and scikit-learn version of each."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import Word2Vec
 from sklearn.ensemble import RandomForestClassifier
 
+from benchmarks.common.cases import read_reference
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
@@ -25,22 +27,22 @@ def task():
     return sequences, np.array(lineages), reads, np.tile(lineages, 4)
 
 
-def mean_vectors(references, reads, k, reverse, seed):
+def mean_vectors(references, reads, k, reverse, seed, sizes=SMALL):
     def words(string):
         kmers = [string[start : start + k] for start in range(len(string) - k + 1)]
         return [kmer[::-1].translate(COMPLEMENT) for kmer in kmers] if reverse else kmers
 
     options = {"sg": 1, "window": 4, "min_count": 1, "workers": 1, "seed": 2 * seed + reverse}
     sentences = list(map(words, references))
-    model = Word2Vec(sentences, vector_size=SMALL["dimensions"], epochs=SMALL["epochs"], **options)
+    model = Word2Vec(sentences, vector_size=sizes["dimensions"], epochs=sizes["epochs"], **options)
     means = [
         model.wv.get_mean_vector(words(each), pre_normalize=False) for each in references + reads
     ]
     return np.array(means)
 
 
-def choose(vectors, labels, asked, max_features, seed):
-    forest = RandomForestClassifier(SMALL["trees"], max_features=max_features, random_state=seed)
+def choose(vectors, labels, asked, max_features, seed, sizes=SMALL):
+    forest = RandomForestClassifier(sizes["trees"], max_features=max_features, random_state=seed)
     shares = forest.fit(vectors, labels).predict_proba(asked)
     return forest.classes_[shares.argmax(axis=1)], shares
 
@@ -102,6 +104,23 @@ def test_accuracy_and_confidence_are_the_plain_versions(task, method, plain, mor
     # Three standard errors of the difference between two means.
     noise = 3 * np.sqrt((np.var(ours, 0, ddof=1) + np.var(theirs, 0, ddof=1)) / len(SEEDS))
     assert np.all(np.abs(np.mean(ours, axis=0) - np.mean(theirs, axis=0)) <= noise)
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_its2vec_at_the_papers_settings_is_the_plain_version_on_real_spacers(shared):
+    """Long k-mers have vectors of very unequal lengths, which rounding would even out."""
+    sequences, lineages = read_reference(shared / "data", "cbs-its2")
+    rows = pd.Series(lineages).groupby(lineages).indices.values()
+    training, test = np.array([each for each in rows if len(each) == 2]).T
+    lineages, reads = np.array(lineages), sequences.take(test)
+    settings = FitSettings.resolve("its2vec", as_published=True)
+    classifier = Classifier.fit(sequences.take(training), list(lineages[training]), settings)
+    species = classifier.classify(reads, None)["Taxon"].str.rpartition(";")[2]
+    ours = np.mean(list(map(str.endswith, lineages[test], species)))
+    paper = {"dimensions": 100, "epochs": 5, "trees": 100}
+    vectors = mean_vectors(sequences.take(training).strings(), reads.strings(), 9, False, 0, paper)
+    names, _ = choose(vectors[: len(test)], lineages[training], vectors[len(test) :], 2, 0, paper)
+    assert ours == pytest.approx(np.mean(names == lineages[test]), abs=0.03)
 
 
 @pytest.mark.parametrize("as_published", [False, True])
