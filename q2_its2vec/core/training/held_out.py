@@ -32,6 +32,8 @@ _HELD_OUT = 0.15
 # A larger reference is calibrated on some of its genera, and a small one in several rounds.
 _MOST_REFERENCES = 40_000
 _ENOUGH_REFERENCES, _MOST_ROUNDS = 32_000, 4
+# The taxa are few, and with longer training the network would learn them by heart.
+_EPOCHS, _LEAST_EXAMPLES = 6, 300_000
 
 
 def calibrate(
@@ -53,7 +55,10 @@ def calibrate(
     if right.all() or not right.any():
         raise too_small()
     log.info("Calibrating on %s names", f"{len(right):,}")
-    return fit_network(features, ranks, right, len(reference.taxonomy.rank_names), seed)
+    epochs = max(_EPOCHS, _LEAST_EXAMPLES // len(right))
+    return fit_network(
+        features, ranks, right, len(reference.taxonomy.rank_names), seed, most_epochs=epochs
+    )
 
 
 def hold_out(

@@ -16,7 +16,12 @@ _DECAY = 1e-3
 
 
 def fit_network(
-    features: np.ndarray, ranks: np.ndarray, right: np.ndarray, depth: int, seed: int
+    features: np.ndarray,
+    ranks: np.ndarray,
+    right: np.ndarray,
+    depth: int,
+    seed: int,
+    most_epochs: int = _MOST_EPOCHS,
 ) -> Network:
     """Learn from rows of features, the rank of each, and whether its name was right."""
 
@@ -36,7 +41,7 @@ def fit_network(
         # scikit-learn turns Ctrl-C into a warning and a half-trained network.
         warnings.filterwarnings("error", "Training interrupted")
         for rate, updates in _SCHEDULE:
-            epochs = min(-(-updates * _BATCH // len(inputs)), _MOST_EPOCHS)
+            epochs = min(-(-updates * _BATCH // len(inputs)), most_epochs)
             try:
                 learner.set_params(learning_rate_init=rate, max_iter=epochs).fit(inputs, right)
             except UserWarning as interruption:
