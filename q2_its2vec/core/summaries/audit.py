@@ -95,8 +95,8 @@ def doubtful_labels(
             "Neighbours' label": [taxonomy.name(node) for node in rival[rows]],
             "Neighbours agreeing": dissenters[rows],
             "Close neighbours": voters[rows],
-            "Nearest": [ids[row] for row in nearest],
             "Identity (%)": 100 * identities[rows, best[rows]],
+            "Nearest": [ids[row] for row in nearest],
             "Its lineage": [taxonomy.lineage(node) for node in reference.nodes[rows]],
             "Nearest's lineage": [taxonomy.lineage(node) for node in reference.nodes[nearest]],
         }
