@@ -53,11 +53,12 @@ def million(work: Workspace) -> Iterator[Target]:
 
 
 def paper_fits(work: Workspace) -> Iterator[Target]:
-    """Fitting 100,000 simulated references by the papers' methods, at their own settings."""
+    """Fitting as many simulated references as the HFTC paper has, by the papers' methods."""
     for method in ("its2vec", "hftc"):
-        _, memory, _ = _fit_simulated(work, "large", method)
-        what = f"`{method}` fit on {_described(work, 'large')}: peak MB"
-        yield Target(what, memory, "at most", 8000)
+        seconds, memory, _ = _fit_simulated(work, "paper", method)
+        what = f"`{method}` fit on {_described(work, 'paper')}"
+        yield Target(f"{what}: seconds", seconds, "at most", 1800)
+        yield Target(f"{what}: peak MB", memory, "at most", 8000)
 
 
 def _described(work: Workspace, name: str) -> str:
