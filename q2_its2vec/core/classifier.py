@@ -5,6 +5,7 @@ The plugin names this class as it loads, so modules with kernels are imported on
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -29,6 +30,14 @@ from q2_its2vec.core.settings import (
     EmbeddingSettings,
     FitSettings,
 )
+from q2_its2vec.core.step4_methods.novelty import (
+    IS_NEW,
+    Novelty,
+    check_novelty,
+    estimate_mix,
+    mix_with_novelty,
+)
+from q2_its2vec.core.step4_methods.protocol import MixModel, Model, Paths
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.rank_columns import RankColumns
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON, Namer, tsv_lines
@@ -41,7 +50,6 @@ if TYPE_CHECKING:
     from q2_its2vec.core.step2_search.searcher import Searcher
     from q2_its2vec.core.step3_screen.gate import Gate
     from q2_its2vec.core.step3_screen.screening import Screening
-    from q2_its2vec.core.step4_methods.protocol import Model, Paths
     from q2_its2vec.core.vectors.embedding import Embedding
 
 KIND = "classifier"
@@ -50,8 +58,11 @@ OUTCOME_COLUMNS = dict.fromkeys(("region", "rank", "novelty"), str) | dict.fromk
     ("queries", "right", "wrong"), int
 )
 _READS_PER_TASK = 1_000
+# Enough to estimate a share to within a point.
+_READS_TO_ESTIMATE = 20_000
 
 Result = TypeVar("Result")
+log = logging.getLogger(__name__)
 
 
 class Examination(NamedTuple):
@@ -79,6 +90,13 @@ def _check_options(confidence: float | None, orientation: str) -> None:
         raise InputError(
             f"read_orientation must be one of {listed(ORIENTATIONS)}, not {orientation!r}."
         )
+
+
+def _every_nth(batches: Iterable[Sequences], step: int) -> Iterator[Sequences]:
+    seen = 0
+    for batch in batches:
+        yield batch.take(range(-seen % step, len(batch), step))
+        seen += len(batch)
 
 
 def learn_embedding(sequences: Sequences, settings: EmbeddingSettings, n_jobs: int) -> Embedding:
@@ -151,9 +169,14 @@ class Classifier:
         confidence: float | None = DEFAULT_CONFIDENCE,
         orientation: str = DEFAULT_ORIENTATION,
         n_jobs: int = 1,
+        *,
+        novelty: Novelty = None,
     ) -> pd.DataFrame:
         """Return each read's taxon, confidence and evidence; a confidence of None cuts nothing."""
         _check_options(confidence, orientation)
+        if novelty is not None:
+            adapted = self.assuming(novelty, [reads], len(reads), orientation, n_jobs)
+            return adapted.classify(reads, confidence, orientation, n_jobs)
         parts = self._map_reads([reads], orientation, n_jobs, lambda _, assessment: assessment)
         whole = Assessment.concatenate([self._no_reads, *parts])
         columns = self._namer.columns(whole, confidence, evidence=True)
@@ -169,6 +192,7 @@ class Classifier:
         n_jobs: int = 1,
         evidence: bool = True,
         *,
+        novelty: Novelty = None,
         rank_columns: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
@@ -181,7 +205,7 @@ class Classifier:
         by_rank = RankColumns(self.reference.taxonomy) if rank_columns else None
 
         def columns_of(assessment: Assessment) -> dict[str, np.ndarray]:
-            columns = self._namer.columns(assessment, confidence, evidence and not by_rank)
+            columns = adapted._namer.columns(assessment, confidence, evidence and not by_rank)
             return by_rank(columns[TAXON]) if by_rank else columns
 
         def format_rows(reads: Sequences, assessment: Assessment) -> tuple[int, bytes]:
@@ -191,13 +215,40 @@ class Classifier:
         with open_output(tsv) as table, rereadable(fasta) as fasta:
             done, total = 0, count_reads(fasta)
             progress(done, total)
+            adapted = self.assuming(novelty, read_batches(fasta), total, orientation, n_jobs)
             table.write(tsv_lines([[name] for name in (FEATURE_ID, *columns_of(self._no_reads))]))
-            for count, lines in self._map_reads(
+            for count, lines in adapted._map_reads(
                 read_batches(fasta), orientation, n_jobs, format_rows
             ):
                 table.write(lines)
                 done += count
                 progress(done, total)
+
+    def assuming(
+        self,
+        novelty: Novelty,
+        batches: Iterable[Sequences],
+        total: int,
+        orientation: str,
+        n_jobs: int,
+    ) -> Classifier:
+        """The classifier for a share of new species, or for the mix that these reads show."""
+        if novelty is None:
+            return self
+        check_novelty(novelty)
+        if not isinstance(self.model, MixModel):
+            raise InputError(
+                f"novelty is only for the verified method, not {self.settings.method}."
+            )
+        if not isinstance(novelty, str):
+            return replace(
+                self, model=self.model.assuming(mix_with_novelty(self.model.mix, novelty))
+            )
+        sample = _every_nth(batches, 1 + total // _READS_TO_ESTIMATE)
+        kinds = self._map_reads(sample, orientation, n_jobs, lambda _, each: each.query_kinds)
+        mix = estimate_mix(np.concatenate([self._no_reads.query_kinds, *kinds]), self.model.mix)
+        log.info("An estimated %.0f%% of the reads are of new species", 100 * mix[IS_NEW].sum())
+        return replace(self, model=self.model.assuming(mix))
 
     def parts(self) -> storage.Parts:
         """All that classifying needs."""
@@ -264,7 +315,8 @@ class Classifier:
 
     @cached_property
     def _namer(self) -> Namer:
-        return Namer(self.reference)
+        mix = self.model.mix if isinstance(self.model, MixModel) else None
+        return Namer(self.reference, None if mix is None else float(mix[IS_NEW].sum()))
 
     @cached_property
     def _no_reads(self) -> Assessment:

@@ -158,7 +158,9 @@ trees, max_features, min_classes, as_published, random_state, n_jobs
     confidence : float or None
         Lineages are cut at the deepest rank that reaches it. None cuts nothing.
     read_orientation : {"auto", "both", "same", "reverse-complement"}
-        The first two decide the strand read by read.
+        The first two decide the strand per read.
+    novelty : float, "estimate" or None
+        The share of reads whose species the reference lacks. None is the share of the fit.
 
     Attributes
     ----------
@@ -196,6 +198,7 @@ trees, max_features, min_classes, as_published, random_state, n_jobs
         class_weight: Mapping[str, float] | str | None = None,
         confidence: float | None = DEFAULT_CONFIDENCE,
         read_orientation: str = DEFAULT_ORIENTATION,
+        novelty: float | str | None = None,
         random_state: RandomState = DEFAULT_SEED,
         n_jobs: int | None = None,
     ) -> None:
@@ -216,6 +219,7 @@ trees, max_features, min_classes, as_published, random_state, n_jobs
         self.class_weight = class_weight
         self.confidence = confidence
         self.read_orientation = read_orientation
+        self.novelty = novelty
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -240,7 +244,11 @@ trees, max_features, min_classes, as_published, random_state, n_jobs
         """Return the table of ``qiime its2vec classify``: taxon, confidence and evidence."""
         check_is_fitted(self)
         return self.classifier_.classify(
-            as_sequences(X), self.confidence, self.read_orientation, thread_count(self.n_jobs)
+            as_sequences(X),
+            self.confidence,
+            self.read_orientation,
+            thread_count(self.n_jobs),
+            novelty=self.novelty,
         )
 
     def predict(self, X: Any) -> np.ndarray:
@@ -257,7 +265,7 @@ trees, max_features, min_classes, as_published, random_state, n_jobs
     def save(self, directory: str | Path) -> None:
         """Write a directory that `load` opens, and QIIME 2 imports as an ``HFTClassifier``."""
         check_is_fitted(self)
-        own = {name: getattr(self, name) for name in ("confidence", "read_orientation")}
+        own = {name: getattr(self, name) for name in ("confidence", "read_orientation", "novelty")}
         parts = {"estimator": own, "classes": self.classes_.tolist()}
         storage.save(directory, KIND, self.classifier_.parts() | parts)
 

@@ -17,6 +17,7 @@ from q2_its2vec.core.settings import (
     UNUSED,
     shown,
 )
+from q2_its2vec.core.step4_methods.novelty import ESTIMATE
 
 
 class Option(NamedTuple):
@@ -145,6 +146,13 @@ CLASSIFY = {
         '18S towards 28S, and "reverse-complement" the other way.',
         DEFAULT_ORIENTATION,
         choices=tuple(ORIENTATIONS),
+    ),
+    "novelty": Option(
+        "Only for verified: the share of reads whose species you expect the reference to lack, or "
+        '"estimate" to infer it from the reads. By default it is the fixed share that the '
+        "classifier was calibrated on, so that a read gets the same name in every study.",
+        bounds=SHARE,
+        choices=(ESTIMATE,),
     ),
     "evidence": Option(
         "Add columns for the confidence at each rank, the nearest reference with its identity, "

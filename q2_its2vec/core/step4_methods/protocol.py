@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -68,3 +68,15 @@ class Model(Protocol):
     @classmethod
     def from_stored(cls, stored: Stored, searcher: Searcher, settings: FitSettings) -> Model:
         """Open a stored model, checking all that kernels rely on."""
+
+
+@runtime_checkable
+class MixModel(Model, Protocol):
+    """A model whose probabilities follow the share of each `QueryKind` in a sample."""
+
+    @property
+    def mix(self) -> np.ndarray:
+        """The shares that it assumes."""
+
+    def assuming(self, mix: np.ndarray) -> MixModel:
+        """The same model, for a sample of another mix."""

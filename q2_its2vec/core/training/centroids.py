@@ -1,4 +1,4 @@
-"""Whitening the references' mean k-mer vectors, and adding them up by taxon."""
+"""Whitening the references' mean k-mer vectors within genera, and adding them up by taxon."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -8,30 +8,55 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
 from q2_its2vec.core.step4_methods.verified.centroids import Centroids, add_up, taxon_slots
 from q2_its2vec.core.taxonomy.tree import species_rank
+from q2_its2vec.core.training.discriminant import discriminant_axes
 from q2_its2vec.core.vectors.embedding import Embedding
-from q2_its2vec.core.vectors.whitening import fit_whitening
 
 _MOST_AXES = 256
 # More axes than a sample can support would fit the references, and mislead the simulated queries.
 _SPACERS_OF_AN_AXIS = 10
 _SAMPLE = 20_000
+_SHRINKAGE = 0.002
 
 
-def fit_centroids(embedding: Embedding, searcher: Searcher, n_jobs: int) -> Centroids:
-    """Whiten each spacer's vectors, and add them up at the ranks above species."""
+def spacers_by_genus(
+    searcher: Searcher, rows: np.ndarray, spacer: int
+) -> tuple[Sequences, np.ndarray]:
+    """One spacer of those of the rows that have it, and a number for the genus of each.
+
+    A sequence without a genus is one of its own.
+    """
+    members, windows = searcher.reference.membership, searcher.targets.windows[rows, spacer]
+    genera = members.ancestors[members.nodes[rows], members.genus]
+    genera = np.where(genera < 0, -1 - rows, genera)
+    present = windows[:, 1] > windows[:, 0]
+    present |= ~present.any()
+    return Sequences.from_spans(searcher.targets.codes, *windows[present].T), genera[present]
+
+
+def sample_of(rows: np.ndarray) -> np.ndarray:
+    """Evenly spaced rows, enough to measure the vectors' covariance."""
+    return rows[:: 1 + len(rows) // _SAMPLE]
+
+
+def fit_centroids(
+    embedding: Embedding, searcher: Searcher, sample: np.ndarray, n_jobs: int
+) -> Centroids:
+    """Whiten each spacer's vectors as the sample shows, and add up those of each higher taxon."""
     members, codes, windows = (
         searcher.reference.membership,
         searcher.targets.codes,
         searcher.targets.windows,
     )
     species, rows = species_rank(searcher.reference.taxonomy.rank_names), np.arange(len(windows))
-    sample = rows[:: 1 + len(rows) // _SAMPLE]
     axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, _MOST_AXES)))
+    matrices = []
     with threadpool_limits(1):
-        spacers = (Sequences.from_spans(codes, *windows[sample, each].T) for each in range(2))
-        whitening = np.stack(
-            [fit_whitening(_present(embedding.transform(each)), axes) for each in spacers]
-        )
+        for spacer in range(2):
+            spacers, genera = spacers_by_genus(searcher, sample, spacer)
+            matrices.append(
+                discriminant_axes(embedding.transform(spacers), genera, axes, _SHRINKAGE)
+            )
+    whitening = np.stack(matrices)
     whitening.flags.writeable = False
     slots = taxon_slots(members, species)
     sums = np.zeros((slots.max() + 1, 2, axes), np.int32)
@@ -43,8 +68,3 @@ def fit_centroids(embedding: Embedding, searcher: Searcher, n_jobs: int) -> Cent
         add_up(vector, np.where(taxa < 0, -1, slots[taxa]), sums)
     sums.flags.writeable = False
     return centroids
-
-
-def _present(vectors: np.ndarray) -> np.ndarray:
-    """Less the zeros of the references that lack this spacer, unless all do."""
-    return vectors[vectors.any(axis=1)] if vectors.any() else vectors

@@ -10,9 +10,9 @@ from q2_its2vec.core.settings import DEFAULT_CONFIDENCE
 from q2_its2vec.core.step2_search.searcher import BATCH
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.taxonomy.tree import Taxonomy
-from q2_its2vec.core.training.queries import REGIONS, UNKNOWN, Novelty, SimulatedQueries, Simulator
+from q2_its2vec.core.training.queries import REGIONS, UNKNOWN, Origin, SimulatedQueries, Simulator
 
-_SHOWN = (Novelty.SIMULATED_STRAIN, Novelty.KNOWN_SPECIES, Novelty.NEW_SPECIES, Novelty.NEW_GENUS)
+_SHOWN = (Origin.SIMULATED_STRAIN, Origin.KNOWN_SPECIES, Origin.NEW_SPECIES, Origin.NEW_GENUS)
 
 
 def measure_accuracy(
@@ -39,7 +39,7 @@ def count_outcomes(
     rows = []
     for novelty in _SHOWN:
         for number, region in enumerate(REGIONS):
-            chosen = (queries.novelty == novelty) & (queries.regions == number)
+            chosen = (queries.origins == novelty) & (queries.regions == number)
             counts = np.array(
                 [each[chosen].sum(axis=0) for each in (judged, right, named & ~right)]
             )

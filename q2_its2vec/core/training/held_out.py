@@ -20,7 +20,7 @@ from q2_its2vec.core.taxonomy.tree import ROOT, genus_rank
 from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import (
     UNKNOWN,
-    Novelty,
+    Origin,
     SimulatedQueries,
     Simulator,
     too_small,
@@ -79,12 +79,12 @@ def hold_out(
     first, end = np.searchsorted(reference.nodes, [taxa, taxonomy.ends[taxa]])
     should_know = (first < queries.left_out[:, :1]) | (end > queries.left_out[:, 1:])
     usable = unseen & np.all((kept_before[end] > kept_before[first]) == should_know, axis=1)
-    by_kind = [np.flatnonzero(usable & (queries.novelty == kind)) for kind in Novelty]
-    wanted = np.rint(_HELD_OUT * np.bincount(queries.novelty, minlength=len(Novelty))).astype(int)
+    by_kind = [np.flatnonzero(usable & (queries.origins == kind)) for kind in Origin]
+    wanted = np.rint(_HELD_OUT * np.bincount(queries.origins, minlength=len(Origin))).astype(int)
     rows = np.concatenate(
         [np.resize(own, count) for own, count in zip(by_kind, wanted, strict=True) if len(own)]
     )
-    chosen = SimulatedQueries(queries.reads.take(rows), *(each[rows] for each in queries[1:]))
+    chosen = queries.take(rows)
     return kept, chosen._replace(left_out=np.zeros_like(chosen.left_out))
 
 

@@ -22,17 +22,18 @@ from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step1_spacers.spacers import has_both_spacers
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
-from q2_its2vec.core.taxonomy.tree import species_rank
+from q2_its2vec.core.step4_methods.novelty import QueryKind
+from q2_its2vec.core.taxonomy.tree import genus_rank, species_rank
 
 
-class Novelty(IntEnum):
-    """How a query stands to the references that it may find."""
+class Origin(IntEnum):
+    """How a query was made: as one of the `QueryKind`, or as a mutated stand-in for a new taxon."""
 
-    SIMULATED_STRAIN = 0
-    KNOWN_SPECIES = 1
-    NEW_SPECIES = 2
-    NEW_GENUS = 3
-    SIMULATED_RELATIVE = 4
+    SIMULATED_STRAIN = QueryKind.SIMULATED_STRAIN
+    KNOWN_SPECIES = QueryKind.KNOWN_SPECIES
+    NEW_SPECIES = QueryKind.NEW_SPECIES
+    NEW_GENUS = QueryKind.NEW_GENUS
+    SIMULATED_RELATIVE = len(QueryKind)
 
 
 Result = TypeVar("Result")
@@ -43,7 +44,7 @@ REGIONS = ("whole", "ITS1", "ITS2", "partial")
 
 _QUERIES_OF_A_REFERENCE = 10
 _QUERIES = (2000, 80_000)
-# What we expect of a sample, in the order of Novelty. Where the reference has several strains of
+# What we expect of a sample, in the order of Origin. Where the reference has several strains of
 # a species, queries use those. Where it keeps one of each cluster, as UNITE does, its own members
 # would teach that every near match is a new species, so strains are simulated.
 _MIX_WITH_STRAINS = np.array([0.18, 0.46, 0.27, 0.09, 0.2])
@@ -64,13 +65,19 @@ _DIVERGENCE_OF_RANKS = np.array([0.03, 0.10, 0.15, 0.20, 0.25, 0.30])
 
 
 class SimulatedQueries(NamedTuple):
-    """Reads, the range of rows hidden from each, and its true taxon at each rank."""
+    """Reads, and for each the rows hidden from it, its true taxa, and how it was made."""
 
     reads: Sequences
     left_out: np.ndarray
     truth: np.ndarray
-    novelty: np.ndarray
+    origins: np.ndarray
     regions: np.ndarray
+    kinds: np.ndarray
+    sources: np.ndarray
+
+    def take(self, rows: np.ndarray) -> SimulatedQueries:
+        """The queries of these numbers."""
+        return SimulatedQueries(self.reads.take(rows), *(column[rows] for column in self[1:]))
 
     def batches(self, size: int) -> Iterator[SimulatedQueries]:
         """Consecutive runs of at most `size` queries."""
@@ -137,10 +144,10 @@ def simulate_queries(
     """Draw queries of every kind and region, given the reference's `share_with_strains`."""
     mix = with_strains * _MIX_WITH_STRAINS + (1 - with_strains) * _MIX_WITHOUT_STRAINS
     species = species_rank(reference.taxonomy.rank_names)
-    rows, left_out, novelty = _draw_rows(reference, species, mix, count, rng)
+    rows, left_out, origins = _draw_rows(reference, species, mix, count, rng)
     reads, regions = _cut_amplicons(reference, rows, rng)
 
-    strains, relatives = novelty == Novelty.SIMULATED_STRAIN, novelty == Novelty.SIMULATED_RELATIVE
+    strains, relatives = origins == Origin.SIMULATED_STRAIN, origins == Origin.SIMULATED_RELATIVE
     strains &= rng.random(count) > np.interp(with_strains, (0, 1), _IDENTICAL_STRAINS)
     divergence = strains * rng.exponential(_MEAN_STRAIN_DIVERGENCE, count)
     divergence += relatives * rng.uniform(0.01, _DIVERGENCE_OF_RANKS[-1], count)
@@ -150,7 +157,12 @@ def simulate_queries(
     first_new = species + 1 - np.searchsorted(_DIVERGENCE_OF_RANKS, divergence)
     is_new = np.arange(truth.shape[1]) >= np.maximum(first_new, 1)[:, None]
     truth[is_new & (relatives & (first_new <= species))[:, None]] = NEW
-    return SimulatedQueries(reads, left_out, truth, novelty, regions)
+    as_relative = (truth[:, [species, genus_rank(reference.taxonomy.rank_names)]] == NEW).sum(
+        axis=1
+    )
+    stand_ins = np.array([QueryKind.SIMULATED_STRAIN, QueryKind.NEW_SPECIES, QueryKind.NEW_GENUS])
+    kinds = np.where(relatives, stand_ins[as_relative], origins)
+    return SimulatedQueries(reads, left_out, truth, origins, regions, kinds, rows)
 
 
 def _members(reference: Reference, rank: int) -> np.ndarray:
@@ -165,7 +177,10 @@ def _draw_rows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     every = np.arange(len(reference.nodes))
     itself = np.column_stack([every, every + 1])
-    own_species, own_genus = _members(reference, species), _members(reference, max(species - 1, 0))
+    own_species, own_genus = (
+        _members(reference, species),
+        _members(reference, genus_rank(reference.taxonomy.rank_names)),
+    )
     in_species, in_genus = np.diff(own_species)[:, 0], np.diff(own_genus)[:, 0]
 
     def per_taxon(members: np.ndarray, eligible: np.ndarray) -> np.ndarray:
@@ -184,16 +199,16 @@ def _draw_rows(
         ]
     )
     supply = np.minimum(probabilities.sum(axis=1) / _ENOUGH_TAXA, 1)
-    supply[Novelty.SIMULATED_STRAIN] = 1
-    supply[Novelty.SIMULATED_RELATIVE] = 1 - supply[Novelty.NEW_GENUS]
-    novelty = rng.choice(len(Novelty), count, p=mix * supply / (mix @ supply))
+    supply[Origin.SIMULATED_STRAIN] = 1
+    supply[Origin.SIMULATED_RELATIVE] = 1 - supply[Origin.NEW_GENUS]
+    origins = rng.choice(len(Origin), count, p=mix * supply / (mix @ supply))
     rows = np.zeros(count, np.int64)
-    for kind in np.unique(novelty):
-        drawn = novelty == kind
+    for kind in np.unique(origins):
+        drawn = origins == kind
         rows[drawn] = rng.choice(
             every, drawn.sum(), p=probabilities[kind] / probabilities[kind].sum()
         )
-    return rows, hidden[novelty, rows], novelty
+    return rows, hidden[origins, rows], origins
 
 
 def _cut_amplicons(

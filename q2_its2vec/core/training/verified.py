@@ -2,64 +2,114 @@
 
 import logging
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
-from q2_its2vec.core.step4_methods.verified.model import FeatureExtractor, VerifiedModel
-from q2_its2vec.core.training.centroids import fit_centroids
+from q2_its2vec.core.step4_methods.novelty import QueryKind
+from q2_its2vec.core.step4_methods.verified.model import OUTCOMES, FeatureExtractor, VerifiedModel
+from q2_its2vec.core.taxonomy.tree import species_rank
+from q2_its2vec.core.training.centroids import fit_centroids, sample_of, spacers_by_genus
+from q2_its2vec.core.training.discriminant import taxonomy_embedding
 from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import UNKNOWN, SimulatedQueries, Simulator, too_small
+from q2_its2vec.core.training.separation import measure_separation
 from q2_its2vec.core.vectors.embedding import Embedding
 
 log = logging.getLogger(__name__)
 
 # Short k-mers are few, and their vectors settle on this many bases of spacers.
 _BASES_TO_EMBED = 500_000
+_FOLDS = 2
+
+
+class Examples(NamedTuple):
+    """A row for each proposal that can be judged: if it is right, and its query's kind."""
+
+    features: np.ndarray
+    ranks: np.ndarray
+    right: np.ndarray
+    kinds: np.ndarray
 
 
 def fit_verified(
     simulator: Simulator, settings: FitSettings, embedding: Embedding | None, n_jobs: int
 ) -> VerifiedModel:
     """Train the network on the names proposed for simulated queries."""
-    extractor = fit_extractor(simulator.searcher, settings, embedding, n_jobs)
-    log.info("Searching with %s simulated queries", f"{simulator.usual_count:,}")
-    queries = simulator.draw(simulator.usual_count, np.random.default_rng(settings.seed))
-    examples = simulator.map_hits(partial(_examples, extractor), queries, n_jobs)
-    features, ranks, right = map(np.concatenate, zip(*examples, strict=True))
+    extractor, queries, examples = training_examples(simulator, settings, embedding, n_jobs)
+    features, ranks, right, kinds = examples
     if right.all() or not right.any():
         raise too_small()
     log.info("Calibrating on %s proposed names", f"{len(right):,}")
-    depth = len(simulator.searcher.reference.taxonomy.rank_names)
-    return VerifiedModel(extractor, fit_network(features, ranks, right, depth, settings.seed))
+    taxonomy = simulator.searcher.reference.taxonomy
+    outcomes, depth = right * len(QueryKind) + kinds, len(taxonomy.rank_names)
+    network = fit_network(features, ranks, outcomes, depth, settings.seed, OUTCOMES)
+    judged = queries.truth[:, species_rank(taxonomy.rank_names)] != UNKNOWN
+    counts = np.bincount(queries.kinds[judged], minlength=len(QueryKind)) + 1
+    return VerifiedModel(extractor, network, counts / counts.sum(), counts / counts.sum())
 
 
-def fit_extractor(
-    searcher: Searcher, settings: FitSettings, embedding: Embedding | None, n_jobs: int
-) -> FeatureExtractor:
-    """Add up the taxa's vectors; without an embedding, train one on a sample of the spacers."""
-    if embedding is None:
-        from q2_its2vec.core.training.word2vec import train_embedding  # gensim is slow to import
+def training_examples(
+    simulator: Simulator, settings: FitSettings, embedding: Embedding | None, n_jobs: int
+) -> tuple[FeatureExtractor, SimulatedQueries, Examples]:
+    """The model's extractor, the simulated queries, and what the network learns from them.
 
-        codes, windows = searcher.targets.codes, searcher.targets.windows
-        windows = np.random.default_rng(settings.seed).permutation(windows).reshape(-1, 2)
-        windows = windows[: np.searchsorted(np.cumsum(np.diff(windows)), _BASES_TO_EMBED) + 1]
-        spacers = Sequences.from_spans(codes, *windows.T)
-        embedding = train_embedding(spacers, settings.embedding, n_jobs)
-    log.info("Adding up each taxon's vectors")
-    embedding = embedding.select(settings.k, settings.directions)
-    return FeatureExtractor(searcher, fit_centroids(embedding, searcher, n_jobs))
+    Vectors that have seen a query's label would betray it. So the classes are dealt into folds, and
+    a query's features come from vectors that were learned on the other folds.
+    """
+    searcher, nodes = simulator.searcher, simulator.searcher.reference.nodes
+    if (
+        embedding is None
+        and settings.embedding != FitSettings.resolve(seed=settings.seed).embedding
+    ):
+        embedding = _word2vec(searcher, settings, n_jobs)
+    log.info("Measuring the gaps between species")
+    separation = measure_separation(searcher, n_jobs)
+
+    def extractor(learned_on: np.ndarray) -> FeatureExtractor:
+        rows = sample_of(np.flatnonzero(learned_on | ~learned_on.any()))
+        vectors = embedding or _taxonomy_vectors(searcher, rows, settings)
+        vectors = vectors.select(settings.k, settings.directions)
+        return FeatureExtractor(
+            searcher, fit_centroids(vectors, searcher, rows, n_jobs), separation
+        )
+
+    log.info("Searching with %s simulated queries", f"{simulator.usual_count:,}")
+    queries = simulator.draw(simulator.usual_count, np.random.default_rng(settings.seed))
+    folds, batches = searcher.reference.membership.classes_before[:-1] % _FOLDS, []
+    for fold in range(_FOLDS):
+        examples = partial(_examples, extractor(folds != fold))
+        batches += simulator.map_hits(
+            examples, queries.take(np.flatnonzero(folds[queries.sources] == fold)), n_jobs
+        )
+    columns = map(np.concatenate, zip(*batches, strict=True))
+    return extractor(np.ones(len(nodes), np.bool_)), queries, Examples(*columns)
 
 
-def _examples(
-    extractor: FeatureExtractor, queries: SimulatedQueries, hits: Hits
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The features and rank of each proposal that can be judged, and whether it is right."""
+def _taxonomy_vectors(searcher: Searcher, rows: np.ndarray, settings: FitSettings) -> Embedding:
+    (its1, genera1), (its2, genera2) = (spacers_by_genus(searcher, rows, each) for each in (0, 1))
+    spacers, groups = Sequences.concatenate([its1, its2]), np.r_[2 * genera1, 2 * genera2 + 1]
+    with threadpool_limits(1):
+        return taxonomy_embedding(spacers, groups, settings.embedding)
+
+
+def _word2vec(searcher: Searcher, settings: FitSettings, n_jobs: int) -> Embedding:
+    from q2_its2vec.core.training.word2vec import train_embedding  # gensim is slow to import
+
+    codes, windows = searcher.targets.codes, searcher.targets.windows
+    windows = np.random.default_rng(settings.seed).permutation(windows).reshape(-1, 2)
+    windows = windows[: np.searchsorted(np.cumsum(np.diff(windows)), _BASES_TO_EMBED) + 1]
+    return train_embedding(Sequences.from_spans(codes, *windows.T), settings.embedding, n_jobs)
+
+
+def _examples(extractor: FeatureExtractor, queries: SimulatedQueries, hits: Hits) -> Examples:
     proposals, features = extractor.extract(hits)
-    ranks = extractor.searcher.reference.taxonomy.ranks[proposals.nodes]
-    truth = queries.truth[proposals.reads, ranks]
-    known = truth != UNKNOWN
-    return features[known], ranks[known], (truth == proposals.nodes)[known]
+    ranks, reads = extractor.searcher.reference.taxonomy.ranks[proposals.nodes], proposals.reads
+    truth = queries.truth[reads, ranks]
+    columns = features, ranks, truth == proposals.nodes, queries.kinds[reads]
+    return Examples(*(column[truth != UNKNOWN] for column in columns))

@@ -41,11 +41,18 @@ def classify(
     read_orientation: str = DEFAULT_ORIENTATION,
     evidence: bool = True,
     n_jobs: int = DEFAULT_JOBS,
+    novelty: float | str | None = None,
 ) -> TSVTaxonomyFormat:
     table = TSVTaxonomyFormat()
     threads = thread_count(n_jobs)
     classifier.classify_file(
-        str(reads), str(table), threshold(confidence), read_orientation, threads, evidence
+        str(reads),
+        str(table),
+        threshold(confidence),
+        read_orientation,
+        threads,
+        evidence,
+        novelty=novelty,
     )
     return table
 

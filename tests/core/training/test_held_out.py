@@ -5,7 +5,7 @@ from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 from q2_its2vec.core.training import held_out
-from q2_its2vec.core.training.queries import Novelty, Simulator
+from q2_its2vec.core.training.queries import Origin, Simulator
 
 QUICK = FitSettings.resolve("its2vec", k=5, dimensions=24, trees=30)
 
@@ -20,11 +20,11 @@ def test_the_forests_keep_nothing_that_a_query_should_not_know(searcher, seed):
     assert not any(kept[start:end].any() for start, end in drawn.left_out[queries.regions])
     known = np.isin(queries.truth, taxonomy.ancestors[reference.nodes[kept]])
     for kind, rank, is_known in [
-        (Novelty.SIMULATED_STRAIN, 6, True),
-        (Novelty.KNOWN_SPECIES, 6, True),
-        (Novelty.NEW_SPECIES, 6, False),
+        (Origin.SIMULATED_STRAIN, 6, True),
+        (Origin.KNOWN_SPECIES, 6, True),
+        (Origin.NEW_SPECIES, 6, False),
     ]:
-        assert set(known[queries.novelty == kind, rank]) == {is_known}
+        assert set(known[queries.origins == kind, rank]) == {is_known}
 
 
 @pytest.mark.parametrize("most", [200, 40_000])

@@ -11,7 +11,7 @@ from q2_its2vec.core.training.expected_accuracy import count_outcomes
 from q2_its2vec.core.training.queries import (
     NEW,
     REGIONS,
-    Novelty,
+    Origin,
     share_with_strains,
     simulate_queries,
 )
@@ -27,7 +27,7 @@ def queries(reference):
 def of_kind(reference, queries, novelty):
     """Each such query's source row, hidden rows and truth."""
     rows = {name: row for row, name in enumerate(reference.sequences.ids)}
-    chosen = np.flatnonzero(queries.novelty == novelty)
+    chosen = np.flatnonzero(queries.origins == novelty)
     assert len(chosen) > 5
     return [
         (rows[queries.reads.ids[n]], range(*queries.left_out[n]), queries.truth[n]) for n in chosen
@@ -35,7 +35,7 @@ def of_kind(reference, queries, novelty):
 
 
 @pytest.mark.parametrize(
-    ("novelty", "rank"), [(Novelty.NEW_SPECIES, SPECIES), (Novelty.NEW_GENUS, GENUS)]
+    ("novelty", "rank"), [(Origin.NEW_SPECIES, SPECIES), (Origin.NEW_GENUS, GENUS)]
 )
 def test_a_new_taxon_has_all_its_members_hidden_and_no_others(reference, queries, novelty, rank):
     lineages = reference.taxonomy.ancestors[reference.nodes]
@@ -45,15 +45,15 @@ def test_a_new_taxon_has_all_its_members_hidden_and_no_others(reference, queries
 
 
 def test_a_known_species_hides_only_the_source_and_keeps_another_strain(reference, queries):
-    for row, hidden, truth in of_kind(reference, queries, Novelty.KNOWN_SPECIES):
+    for row, hidden, truth in of_kind(reference, queries, Origin.KNOWN_SPECIES):
         assert list(hidden) == [row]
         assert np.sum(reference.nodes == truth[SPECIES]) > 1
 
 
 def test_simulated_reads_hide_nothing_and_only_relatives_are_new(reference, queries):
-    for row, hidden, truth in of_kind(reference, queries, Novelty.SIMULATED_STRAIN):
+    for row, hidden, truth in of_kind(reference, queries, Origin.SIMULATED_STRAIN):
         assert (len(hidden), truth[SPECIES]) == (0, reference.nodes[row])
-    relatives = of_kind(reference, queries, Novelty.SIMULATED_RELATIVE)
+    relatives = of_kind(reference, queries, Origin.SIMULATED_RELATIVE)
     is_new = np.array([truth == NEW for _, _, truth in relatives])
     assert not any(hidden for _, hidden, _ in relatives)
     assert np.array_equal(is_new, np.sort(is_new, axis=1))
@@ -84,7 +84,7 @@ def test_the_report_counts_only_confident_names(reference, queries):
     answers = Paths.blank(*queries.truth.shape)
     answers.nodes[:], answers.confidences[:] = reference.nodes[0], [1] * SPECIES + [0.1]
     rows = count_outcomes(reference.taxonomy, queries, answers)
-    shown = queries.truth[queries.novelty != Novelty.SIMULATED_RELATIVE]
+    shown = queries.truth[queries.origins != Origin.SIMULATED_RELATIVE]
     right = np.sum(shown[:, GENUS] == reference.taxonomy.parents[reference.nodes[0]])
 
     def totals(rank):

@@ -9,6 +9,14 @@ from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import CANDIDATES
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
+from q2_its2vec.core.step4_methods.verified.separation import (
+    NONE,
+    OTHER_SPECIES,
+    SAME_SPECIES,
+    STEP,
+    Separation,
+    nearest_relative,
+)
 
 # A hit's wide vote halves at this lag behind the nearest: about two edits in a spacer, and more
 # for a distant read, whose distances are noisier. Its narrow vote fades three times as fast.
@@ -19,6 +27,8 @@ _ONE_EDIT = 0.005
 _NO_VOTES = 0.01
 # The local alignment score of a typical distant relative, so that 0 can stand for no score.
 _USUAL_SCORE = 60
+# One edit in a short spacer.
+_TWIN = 0.007
 # A read may be this much longer than a well covered hit and still be all spacer.
 _WELL_COVERED, _MOST_LENGTH_RATIO = 0.9, 1.25
 
@@ -62,6 +72,14 @@ FEATURES = {
     "log_references": "how many references it has",
     "log_classes": "how many classes it has",
     "log_parent_classes": "how many its parent has",
+    "log_parent_references": "how many references its parent has",
+    "gap": "from its nearest hit to the nearest other species, in the read's spacers",
+    "has_spread": "whether that hit has another of its species",
+    "spread": "the distance to the nearest such",
+    "genus_gap": "the mean gap of the hits in the genus of the read's nearest",
+    "genus_twins": "the share of those with another species within an edit",
+    "genus_spread": "their mean spread",
+    "genus_strains": "the share of them that have a spread",
 }
 _ROW = np.dtype([(name, np.float32) for name in FEATURES])
 
@@ -80,17 +98,27 @@ class _Support(NamedTuple):
 
 
 def feature_table(
-    members: Membership, hits: Hits, proposals: Proposals, similarities: np.ndarray
+    members: Membership,
+    hits: Hits,
+    proposals: Proposals,
+    similarities: np.ndarray,
+    separation: Separation,
 ) -> np.ndarray:
     """A row for each proposal, and a column for each of the `FEATURES`."""
     return (
-        _records(members, hits, proposals, similarities).view(np.float32).reshape(-1, len(FEATURES))
+        _records(members, hits, proposals, similarities, separation)
+        .view(np.float32)
+        .reshape(-1, len(FEATURES))
     )
 
 
 @kernel
 def _records(
-    members: Membership, hits: Hits, proposals: Proposals, similarities: np.ndarray
+    members: Membership,
+    hits: Hits,
+    proposals: Proposals,
+    similarities: np.ndarray,
+    separation: Separation,
 ) -> np.ndarray:
     table = np.zeros(len(proposals.nodes), _ROW)
     votes, classes = np.empty((CANDIDATES, 2)), np.empty(CANDIDATES, np.int32)
@@ -111,6 +139,7 @@ def _records(
         if hits.covered[read, distances.argmin()] > _WELL_COVERED:
             # What lies beyond a hit's ends is flank, adapter or junk, and dilutes its k-mers.
             dilution = max(length / (_MOST_LENGTH_RATIO * longest), 1)
+        genus = _genus_separation(members, separation, hits, read)
 
         for proposal in range(proposals.starts[read], proposals.starts[read + 1]):
             node = proposals.nodes[proposal]
@@ -132,7 +161,9 @@ def _records(
             # A rival that is not among the hits is taken to lie just beyond them.
             rival, second_rival = min(rivals.nearest, last), min(rivals.second, last)
             references, own_classes = _size(members, node, hits.left_out[read])
-            _, parent_classes = _size(members, members.parents[node], hits.left_out[read])
+            parent_references, parent_classes = _size(
+                members, members.parents[node], hits.left_out[read]
+            )
             mean, mean_margin = _cosine(members, proposals, similarities, read, proposal, 0)
             cosine, cosine_margin = _cosine(members, proposals, similarities, read, proposal, 1)
             row = table[proposal]
@@ -172,7 +203,46 @@ def _records(
             row.log_references = np.log(1.0 + references)
             row.log_classes = np.log(1.0 + own_classes)
             row.log_parent_classes = np.log(1.0 + parent_classes)
+            row.log_parent_references = np.log(1.0 + parent_references)
+            gap, spread = _gap_and_spread(separation, hits, read, own.best)
+            row.gap, row.has_spread = np.sqrt(gap * STEP), 1.0 * (spread < NONE)
+            row.spread = np.sqrt(spread * STEP) * (spread < NONE)
+            row.genus_gap, row.genus_twins, row.genus_spread, row.genus_strains = genus
     return table
+
+
+@inlined
+def _gap_and_spread(separation: Separation, hits: Hits, read: int, place: int) -> tuple[int, int]:
+    row, spacers, left_out = hits.rows[read, place], hits.spacers[read, place], hits.left_out[read]
+    gap = nearest_relative(separation, row, spacers, OTHER_SPECIES, left_out)
+    return gap, nearest_relative(separation, row, spacers, SAME_SPECIES, left_out)
+
+
+@inlined
+def _genus_separation(
+    members: Membership, separation: Separation, hits: Hits, read: int
+) -> tuple[float, float, float, float]:
+    """The four features of the nearest hit's genus, from its hits that have a species."""
+    labels = hits.labels[read]
+    genus = members.ancestors[labels[hits.distances[read].argmin()], members.genus]
+    count = gaps = twins = spreads = strains = 0.0
+    for place, label in enumerate(labels):
+        is_named = members.ancestors[label, members.species] >= 0
+        if (
+            is_named
+            and members.ancestors[label, members.genus] == genus
+            and hits.distances[read, place] < FAR
+        ):
+            gap, spread = _gap_and_spread(separation, hits, read, place)
+            count, gaps, twins = (
+                count + 1,
+                gaps + np.sqrt(gap * STEP),
+                twins + (gap * STEP <= _TWIN),
+            )
+            if spread < NONE:
+                spreads, strains = spreads + np.sqrt(spread * STEP), strains + 1
+    count = max(count, 1)
+    return gaps / count, twins / count, spreads / max(strains, 1), strains / count
 
 
 @inlined

@@ -17,6 +17,8 @@ WIDTH = 32
 NARROW = 16
 # A feature far outside what training showed counts as the edge of it.
 MOST_DEVIATIONS = 6.0
+# No outcome is quite impossible, so that any mix of them has a sum.
+_LEAST_LOGIT = np.float32(-30)
 
 
 class Network(NamedTuple):
@@ -31,7 +33,11 @@ class Network(NamedTuple):
     last: np.ndarray
 
     def probabilities(self, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-        """The probability that each row's name is right."""
+        """Of two outcomes, the probability that each row's name is right."""
+        return np.ascontiguousarray(self.distributions(features, ranks)[:, 1])
+
+    def distributions(self, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        """Each row's probability of each outcome."""
         return _evaluate(self, features, ranks)
 
     def parts(self) -> Parts:
@@ -39,11 +45,11 @@ class Network(NamedTuple):
         return self._asdict()
 
     @classmethod
-    def from_stored(cls, stored: Stored, inputs: int, depth: int) -> Network:
+    def from_stored(cls, stored: Stored, inputs: int, depth: int, outcomes: int = 2) -> Network:
         """Open a stored network, checking its shapes."""
         shapes = [
             *[(inputs,), (inputs,), (inputs, WIDTH), (depth, WIDTH)],
-            *[(WIDTH, NARROW), (NARROW,), (NARROW + 1,)],
+            *[(WIDTH, NARROW), (NARROW,), (NARROW + 1, outcomes)],
         ]
         named = zip(cls._fields, shapes, strict=True)
         arrays = [stored.array(name, np.float32, shape) for name, shape in named]
@@ -54,7 +60,7 @@ class Network(NamedTuple):
 @kernel
 def _evaluate(network: Network, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """Row by row, unlike BLAS, so that no result depends on the rest of the batch."""
-    probabilities = np.empty(len(features), np.float32)
+    probabilities = np.empty((len(features), network.last.shape[1]), np.float32)
     wide, narrow = np.empty(WIDTH, np.float32), np.empty(NARROW, np.float32)
     limit, zero = np.float32(MOST_DEVIATIONS), np.float32(0)
     for row, rank in enumerate(ranks):
@@ -71,8 +77,17 @@ def _evaluate(network: Network, features: np.ndarray, ranks: np.ndarray) -> np.n
             value = max(wide[column], zero)
             for unit in range(len(narrow)):
                 narrow[unit] += value * network.second[column, unit]
-        logit = network.last[NARROW]
+        outcomes = probabilities[row]
+        for outcome in range(len(outcomes)):
+            outcomes[outcome] = network.last[NARROW, outcome]
         for unit in range(NARROW):
-            logit += max(narrow[unit], zero) * network.last[unit]
-        probabilities[row] = 1 / (1 + np.exp(-np.float64(logit)))
+            value = max(narrow[unit], zero)
+            for outcome in range(len(outcomes)):
+                outcomes[outcome] += value * network.last[unit, outcome]
+        highest, total = outcomes.max(), zero
+        for outcome in range(len(outcomes)):
+            outcomes[outcome] = np.exp(max(outcomes[outcome] - highest, _LEAST_LOGIT))
+            total += outcomes[outcome]
+        for outcome in range(len(outcomes)):
+            outcomes[outcome] /= total
     return probabilities

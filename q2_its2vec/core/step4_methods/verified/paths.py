@@ -20,6 +20,34 @@ _TINY = 1e-300
 
 
 @kernel
+def reweigh(
+    starts: np.ndarray, ranks: np.ndarray, species: int, outcomes: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each proposal's probability, and each read's of each kind, once the kinds are so weighted.
+
+    `outcomes` is by proposal, wrong or right, and kind. A read's kind is told by its first proposal
+    of the lowest rank down to species, which is the nearest.
+    """
+    probabilities = np.empty(len(outcomes), np.float32)
+    kinds = np.zeros((len(starts) - 1, len(weights)), np.float32)
+    for read in range(len(kinds)):
+        lowest = -1
+        for place in range(starts[read], starts[read + 1]):
+            right = total = 0.0
+            for kind, weight in enumerate(weights):
+                right += weight * outcomes[place, 1, kind]
+                total += weight * (outcomes[place, 0, kind] + outcomes[place, 1, kind])
+            probabilities[place] = right / total
+            if lowest < ranks[place] <= species:
+                lowest = ranks[place]
+                for kind, weight in enumerate(weights):
+                    kinds[read, kind] = (
+                        weight * (outcomes[place, 0, kind] + outcomes[place, 1, kind]) / total
+                    )
+    return probabilities, kinds
+
+
+@kernel
 def share_probabilities(
     members: Membership, proposals: Proposals, probabilities: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
