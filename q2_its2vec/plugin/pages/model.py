@@ -16,13 +16,13 @@ _OUTCOMES = ("Right (%)", "Wrong (%)")
 
 
 def add_expected_accuracy(page: Page, classifier: Classifier) -> None:
-    """Show what the calibration measured, or say that there was none."""
+    """Show what the calibration measured, or say why it measured nothing."""
     page.section("Expected accuracy")
     rows = classifier.expected_accuracy
     if not rows:
         page.note(
-            f"This {classifier.settings.method} classifier has no calibration, so there is no "
-            "expected accuracy to show. Measure it with the cross-validate action."
+            f"The forests of this {classifier.settings.method} classifier have seen every "
+            "reference, so none is left to test them on. Use the cross-validate action."
         )
         return
     table = pd.DataFrame(rows).rename(columns=str.capitalize)

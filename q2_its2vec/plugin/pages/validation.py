@@ -25,11 +25,11 @@ def validation_page(validation: Validation) -> Page:
     for name, (result, *_) in validation.results.items():
         if options := fit_options(result.settings):
             page.note(f"{name} was fitted with {' '.join(options)}.")
-    methods = {result.settings.method for result, *_ in validation.results.values()}
-    if first.confidence and methods != {"verified"}:
+    as_published = any(result.settings.as_published for result, *_ in validation.results.values())
+    if first.confidence and as_published:
         page.note(
-            "The confidence of its2vec and hftc is a share of votes, which is often below "
-            f"{first.confidence} for a right name. That lowers their accuracy here. To score their "
+            "As published, the confidence is a share of votes, which is often below "
+            f"{first.confidence} for a right name. That lowers the accuracy here. To score the "
             "best guess, as the papers do, use --p-confidence disable."
         )
     last = list(ranks)[species_rank(list(ranks))]

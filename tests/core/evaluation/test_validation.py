@@ -115,6 +115,12 @@ def test_a_stored_result_reads_back(results, tmp_path):
         FoldResult.from_stored(storage.load(tmp_path, "fold"))
 
 
+def test_a_fold_stored_before_there_was_as_published_opens(results):
+    parts = results[0].parts()
+    del parts["settings"]["as_published"]
+    assert FoldResult.from_stored(storage.Stored(parts)).settings == results[0].settings
+
+
 def test_two_settings_of_a_method_are_named_by_what_differs(results):
     other = [replace(result, settings=replace(HFTC, trees=7)) for result in results]
     names = list(Validation.collect([*results, *other]).results)

@@ -167,7 +167,13 @@ def test_cross_validation_of_two_methods_on_primers(reference, open_page):
 
 def test_new_genera_with_no_name_given_still_make_a_page(reference, open_page):
     (page,) = plugin.actions["cross_validate"](
-        *reference, ["its2vec"], leave_out="genera", confidence=1.0, trees=10, **QUICK
+        *reference,
+        ["its2vec"],
+        leave_out="genera",
+        confidence=1.0,
+        as_published=True,
+        trees=10,
+        **QUICK,
     )
     genus = download(page, "outcome-counts").set_index("Rank").loc["genus"]
     assert genus["Rightly unnamed"] + genus["Over-classified"] == 150
@@ -179,6 +185,21 @@ def test_new_genera_with_no_name_given_still_make_a_page(reference, open_page):
 def test_a_command_leaves_out_what_its_method_would_refuse():
     settings = FitSettings.resolve("its2vec", k=[7, 8], k_higher=5, min_classes=3, seed=1)
     assert fit_options(settings) == ["--p-k 7 8", "--p-random-state 1"]
+
+
+def test_cross_validate_refuses_verified_as_published_before_any_fold(reference, caplog):
+    with caplog.at_level("INFO", "q2_its2vec"), pytest.raises(InputError, match="not from a paper"):
+        plugin.actions["cross_validate"](*reference, ["hftc", "verified"], as_published=True)
+    assert not caplog.messages
+
+
+def test_tune_as_published_tries_the_papers_forests_and_keeps_the_option(reference, open_page):
+    options = {"sweeps": ["forest"], "as_published": True} | QUICK
+    (page,) = plugin.actions["tune"](*reference, "its2vec", **options)
+    tab = open_page(page)
+    assert sorted(map(int, ticks(tab, "forest", "y"))) == list(range(2, 11))
+    assert list(map(int, ticks(tab, "forest", "x"))) == list(range(50, 501, 50))
+    assert "--p-as-published \\" in tab.locator("pre").text_content()
 
 
 def test_tune_ends_with_a_command_that_fits_its_winner(reference, open_page):

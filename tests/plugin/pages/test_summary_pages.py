@@ -87,7 +87,7 @@ def test_a_papers_classifier_says_what_it_lacks(method, reference, open_page):
     tab = open_page(run("summarize_classifier", classifier=artifact).visualization)
     names = [forest["name"] for forest in artifact.view(Classifier).model.sub_classifiers()]
     drawn = [name.strip() for name in tab.locator("#hierarchy .textpoint").all_text_contents()]
-    assert "no calibration" in notes(tab)
+    assert "none is left to test them on" in notes(tab)
     assert ("no hierarchy" in notes(tab)) == (method == "its2vec")
     assert drawn == (names if method == "hftc" else [])
 
