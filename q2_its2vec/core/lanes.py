@@ -82,6 +82,21 @@ def filled(typing: Any, scalar: Any, count: Any) -> Any:
     return lanes(scalar, count), build
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, start: Any) -> Any:
+    """Start loading an array's element into the cache, without waiting for it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, _LanesType(array.dtype, 1))
+        address, flag = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        # For reading, to be kept close, as data.
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+
+    return types.void(array, start), build
+
+
 def _lanewise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def operation(typing: Any, left: Any, right: Any) -> Any:

@@ -180,20 +180,22 @@ def _add_gene_edits(targets: Targets, hits: Hits, read: int, lanes: _Lanes) -> N
 
 
 @kernel
-def align_distant(targets: Targets, hits: Hits) -> None:
-    """Fill in local alignment scores for the distant reads."""
+def align_locally(targets: Targets, hits: Hits, reads: np.ndarray) -> np.ndarray:
+    """For these reads, the local alignment score of each hit that counts."""
     lanes, scores = _new_lanes(), np.empty(CANDIDATES, np.int16)
-    for read, rows in enumerate(hits.rows):
-        for spacer in range(2 if hits.distant[read] and rows[0] >= 0 else 0):
-            start, end = (
-                hits.spans[read, spacer if hits.has_motif[read] else 0] + hits.offsets[read]
-            )
+    totals = np.zeros((len(reads), CANDIDATES), np.int32)
+    for number, read in enumerate(reads):
+        spans = hits.spans[read] + hits.offsets[read]
+        for spacer in range(2 if hits.rows[read, 0] >= 0 else 0):
+            is_there = spans[spacer, 1] > spans[spacer, 0]
+            start, end = spans[spacer if hits.has_motif[read] or is_there else 1 - spacer]
             _aim(targets, hits, read, spacer, lanes)
             local_scores(hits.codes[start:end], targets.codes, lanes.ends, lanes.lengths, scores)
             for lane, score in enumerate(scores):
                 if hits.distances[read, lane] >= FAR:
                     continue
                 if hits.spacers[read, lane] == 3 and hits.has_motif[read]:
-                    hits.local_scores[read, lane] += score
+                    totals[number, lane] += score
                 else:
-                    hits.local_scores[read, lane] = max(hits.local_scores[read, lane], score)
+                    totals[number, lane] = max(totals[number, lane], score)
+    return totals

@@ -34,8 +34,6 @@ class Hits(NamedTuple):
         Edits over so many bases, and the distance that they make: `FAR` if out of reach.
     spacers
         One bit for ITS1 and one for ITS2: the hit's spacers that were counted.
-    local_scores
-        Local alignment scores, for distant reads.
     covered
         The overlap's share of the bases that could have been aligned.
     labels
@@ -59,7 +57,6 @@ class Hits(NamedTuple):
     overlaps: np.ndarray
     distances: np.ndarray
     spacers: np.ndarray
-    local_scores: np.ndarray
     covered: np.ndarray
     labels: np.ndarray
     spacer_edits: np.ndarray
@@ -69,16 +66,16 @@ class Hits(NamedTuple):
     def blank(cls, located: Located, left_out: np.ndarray) -> Hits:
         """Room for the hits of these reads."""
         reads = located.reads
-        kinds: tuple[type, ...] = (
+        kinds = (
             np.int32,
             np.float32,
             np.int32,
             np.int32,
             np.float32,
             np.uint8,
+            np.float32,
             np.int32,
         )
-        kinds += (np.float32, np.int32)
         return cls(
             reads.codes,
             reads.offsets,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.lanes import prefetch
 from q2_its2vec.core.sequences.batch import Sequences
 
 CANDIDATES = 32
@@ -126,6 +127,7 @@ def rank_candidates(
     levels = np.empty(len(kmers), np.int32)
     for place, kmer in enumerate(kmers):
         levels[place] = starts[kmer + 1] - starts[kmer]
+        prefetch(postings, starts[kmer])
     if left_out[1] > left_out[0]:
         for place, kmer in enumerate(kmers):
             holders = postings[starts[kmer] : starts[kmer + 1]]
@@ -141,29 +143,31 @@ def rank_candidates(
         last += 1
         spent += costs[last]
 
-    whole = 1
+    # Unsigned, since numba would check a signed index for being negative.
+    whole, count = 1, np.uint32(0)
+    touched = np.empty(spent + costs[0] + left_out[1] - left_out[0] + 1, np.uint32)
     for place, kmer in enumerate(kmers):
         if levels[place] <= last:
             weight = max(_level(len(totals)) + 4 - max(levels[place], 4), 1)
             whole += weight
             for row in postings[starts[kmer] : starts[kmer + 1]]:
+                touched[count] = row
+                count += np.uint32(totals[row] == 0)
                 totals[row] += weight
     totals[left_out[0] : left_out[1]] = 0
 
     keys, owners = np.zeros(CANDIDATES, np.int64), np.full(CANDIDATES, -1, np.int32)
     floor = 1
-    for place, kmer in enumerate(kmers):
-        if levels[place] <= last:
-            for row in postings[starts[kmer] : starts[kmer + 1]]:
-                total = totals[row]
-                totals[row] = 0
-                if total >= floor:
-                    # Scrambled, so that a tie too wide for the list is sampled evenly.
-                    key = (np.int64(total) << 8 | index.preferences[row]) << 32 | (
-                        np.int64(row) * _SCRAMBLE
-                    ) & _LOW
-                    _admit(keys, owners, int(key), index.classes[row])
-                    floor = max(keys[CANDIDATES - 1] >> 40, 1)
+    for row in touched[:count]:
+        total = totals[row]
+        totals[row] = 0
+        if total >= floor:
+            # Scrambled, so that a tie too wide for the list is sampled evenly.
+            key = (np.int64(total) << 8 | index.preferences[row]) << 32 | (
+                np.int64(row) * _SCRAMBLE
+            ) & _LOW
+            _admit(keys, owners, int(key), index.classes[row])
+            floor = max(keys[CANDIDATES - 1] >> 40, 1)
     for place, key in enumerate(keys):
         rows[place] = ((key & _LOW) * _UNSCRAMBLE) & _LOW if key else -1
         shares[place] = (key >> 40) / whole
@@ -184,6 +188,8 @@ def _below(ordered: np.ndarray, bound: int) -> int:
 @inlined
 def _admit(keys: np.ndarray, owners: np.ndarray, key: int, owner: int) -> None:
     """Insert into the descending keys, in place of the worst one or of its full class's worst."""
+    if key < keys[CANDIDATES - 1]:
+        return
     members = 0
     for place in range(CANDIDATES):
         members += owners[place] == owner

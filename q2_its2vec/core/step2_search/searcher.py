@@ -10,7 +10,7 @@ from q2_its2vec.core.compiled import kernel, map_threads
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step1_spacers.locate import Located
 from q2_its2vec.core.step1_spacers.spacers import has_both_spacers
-from q2_its2vec.core.step2_search.alignment import Targets, align, align_distant
+from q2_its2vec.core.step2_search.alignment import Targets, align
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import (
     KmerIndex,
@@ -42,17 +42,10 @@ class Searcher:
         )
         return other
 
-    def search(
-        self, located: Located, left_out: np.ndarray | None = None, locally: bool = True
-    ) -> Hits:
-        """Find and align each read's hits, as if its range of `left_out` rows were not there.
-
-        Distant reads are also aligned `locally`, which only naming them needs.
-        """
+    def search(self, located: Located, left_out: np.ndarray | None = None) -> Hits:
+        """Find and align each read's hits, as if its range of `left_out` rows were not there."""
         hits = self.look_up(located, left_out)
         align(self.targets, hits)
-        if locally:
-            align_distant(self.targets, hits)
         set_labels(self.reference.membership, hits)
         is_its2 = ~hits.has_motif & (hits.nearest(hits.spacers) == 2)
         hits.spans[is_its2] = hits.spans[is_its2, ::-1]
@@ -79,7 +72,7 @@ class Searcher:
         strands, spans, second_copies = (column[rows] for column in self.reference.spacers)
         reads = self.reference.sequences.take(rows)
         located = Located(reads, np.ones_like(strands), spans, strands != 0, second_copies)
-        return self.search(located, np.column_stack([rows, rows + 1]), locally=False)
+        return self.search(located, np.column_stack([rows, rows + 1]))
 
 
 def nearest_others(reference: Reference, n_jobs: int = 1) -> tuple[np.ndarray, np.ndarray]:

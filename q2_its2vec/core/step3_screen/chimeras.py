@@ -55,7 +55,7 @@ def find_chimeras(searcher: Searcher, hits: Hits) -> Chimeras:
     middles = starts + breakpoints[reads]
     pieces = Sequences.from_spans(hits.codes, np.r_[starts, middles], np.r_[middles, ends])
     left_out = np.tile(hits.left_out[reads], (2, 1))
-    parts = searcher.search(locate(pieces, 1, searcher.reference), left_out, locally=False)
+    parts = searcher.search(locate(pieces, 1, searcher.reference), left_out)
 
     ancestors = _common_ancestors(searcher.reference.membership, parts)
     bases = np.diff(parts.spans).sum(axis=(1, 2)).reshape(2, -1)

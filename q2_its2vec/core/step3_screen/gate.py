@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.step2_search.alignment import align_locally
 from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step3_screen.fungal_gene import fungal_gene_scores
 from q2_its2vec.core.storage import Parts, Stored, require
 
@@ -20,11 +22,11 @@ RELATED = 0.85
 _BEST = 4
 # No reference shows what other kingdoms' 5.8S is like, so its weight is fixed. It can speak more
 # for a read than against it, since some true fungi have a very divergent one.
-_LOGITS_OF_AN_EDIT, _LOGITS_OF_5_8S = 2.0, (-2.0, 6.0)
+_LOGITS_OF_AN_EDIT, _LEAST_SCORE, _SURELY_FUNGAL = 2.0, -1.0, 2.5
 
 
 class GateFeatures(NamedTuple):
-    """One value of each for every distant read."""
+    """One value of each for every read in doubt."""
 
     log_best_score: np.ndarray
     log_mean_of_best_scores: np.ndarray
@@ -40,14 +42,18 @@ class Gate(NamedTuple):
 
     weights: np.ndarray
 
-    def probabilities(self, hits: Hits, is_fungus: np.ndarray) -> np.ndarray:
-        """For each read, the probability that it is related; `is_fungus` marks references."""
+    def probabilities(self, searcher: Searcher, hits: Hits) -> np.ndarray:
+        """For each read, the probability that it is related."""
+        reads = np.flatnonzero(hits.distant)
+        nearest = hits.nearest(hits.rows)[reads]
+        scores = fungal_gene_scores(hits, reads) * (
+            searcher.reference.is_fungus[nearest] & (nearest >= 0)
+        )
+        reads, scores = reads[scores < _SURELY_FUNGAL], scores[scores < _SURELY_FUNGAL]
+        logits = (gate_features(searcher, hits, reads) * self.weights[:-1]).sum(axis=1)
+        logits += self.weights[-1] + _LOGITS_OF_AN_EDIT * np.maximum(scores, _LEAST_SCORE)
         probabilities = np.ones(len(hits.distant), np.float32)
-        logits = (gate_features(hits) * self.weights[:-1]).sum(axis=1) + self.weights[-1]
-        scores = fungal_gene_scores(hits, np.flatnonzero(hits.distant))
-        near_fungus = is_fungus[hits.nearest(hits.rows)[hits.distant]]
-        logits += near_fungus * np.clip(_LOGITS_OF_AN_EDIT * scores, *_LOGITS_OF_5_8S)
-        probabilities[hits.distant] = (1 + np.tanh(logits / 2)) / 2
+        probabilities[reads] = (1 + np.tanh(logits / 2)) / 2
         return probabilities
 
     def parts(self) -> Parts:
@@ -63,28 +69,27 @@ class Gate(NamedTuple):
         return cls(weights)
 
 
-def gate_features(hits: Hits) -> np.ndarray:
-    """A row of `GateFeatures` for each distant read."""
-    distant = hits.distant
-    best = np.sort(hits.local_scores[distant], axis=1)[:, -_BEST:]
-    counts = _count_bases(hits)[distant] + 1
+def gate_features(searcher: Searcher, hits: Hits, reads: np.ndarray) -> np.ndarray:
+    """A row of `GateFeatures` for each of these reads."""
+    best = np.sort(align_locally(searcher.targets, hits, reads), axis=1)[:, -_BEST:]
+    counts = _count_bases(hits, reads) + 1
     bases = counts.sum(axis=1)
     features = GateFeatures(
         log_best_score=np.log1p(best[:, -1]),
         log_mean_of_best_scores=np.log1p(best.mean(axis=1)),
         log_bases=np.log1p(bases),
-        distance=hits.distances[distant].min(axis=1),
-        kmer_abundance=hits.kmer_abundance[distant],
+        distance=hits.distances[reads].min(axis=1),
+        kmer_abundance=hits.kmer_abundance[reads],
         base_bias=(counts**2).sum(axis=1) / bases**2,
     )
     return np.column_stack(features)
 
 
 @kernel
-def _count_bases(hits: Hits) -> np.ndarray:
-    counts = np.zeros((len(hits.distant), 4), np.int64)
-    for read, spans in enumerate(hits.spans):
-        for start, end in spans[: 2 * hits.distant[read]]:
-            for code in hits.codes[hits.offsets[read] + start : hits.offsets[read] + end]:
-                counts[read, code & 3] += code < 4
+def _count_bases(hits: Hits, reads: np.ndarray) -> np.ndarray:
+    counts = np.zeros((len(reads), 4), np.int64)
+    for number, read in enumerate(reads):
+        for start, end in hits.spans[read] + hits.offsets[read]:
+            for code in hits.codes[start:end]:
+                counts[number, code & 3] += code < 4
     return counts

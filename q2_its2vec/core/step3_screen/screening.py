@@ -20,7 +20,7 @@ class Screening(NamedTuple):
 
 def screen(gate: Gate, searcher: Searcher, hits: Hits) -> Screening:
     """Screen reads by their hits."""
-    related = gate.probabilities(hits, searcher.reference.is_fungus)
+    related = gate.probabilities(searcher, hits)
     chimeras = find_chimeras(searcher, hits)
     related[chimeras.reads] = 1
     return Screening(related, related >= RELATED, chimeras)

@@ -8,6 +8,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step1_spacers.spacers import find_spacers
+from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step3_screen.gate import Gate, gate_features
 from q2_its2vec.core.training.queries import Simulator, too_small
@@ -25,7 +26,7 @@ def fit_gate(simulator: Simulator, rng: np.random.Generator, n_jobs: int) -> Gat
     queries = simulator.draw(min(simulator.usual_count, _MOST_QUERIES), rng)
     reads = next(queries.reads.batches(_DECOYS))
     simulated = mutate(next(reads.batches(_SIMULATED_RELATIVES)), _THEIR_DIVERGENCE, rng)
-    real = simulator.map_hits(lambda _, hits: gate_features(hits), queries, n_jobs)
+    real = simulator.map_hits(lambda _, hits: distant_features(searcher, hits), queries, n_jobs)
     relatives = np.concatenate([*real, _features(searcher, simulated)])
     decoys = _features(searcher, shuffled_spacers(reads, rng))
     if not len(relatives) or not len(decoys):
@@ -54,5 +55,10 @@ def shuffled_spacers(reads: Sequences, rng: np.random.Generator) -> Sequences:
     return Sequences.from_strings(decoys)
 
 
+def distant_features(searcher: Searcher, hits: Hits) -> np.ndarray:
+    """The gate's features of the distant reads."""
+    return gate_features(searcher, hits, np.flatnonzero(hits.distant))
+
+
 def _features(searcher: Searcher, reads: Sequences) -> np.ndarray:
-    return gate_features(searcher.search(locate(reads, 0, searcher.reference)))
+    return distant_features(searcher, searcher.search(locate(reads, 0, searcher.reference)))

@@ -59,10 +59,10 @@ def test_the_nearest_found_is_as_near_as_any_by_edlib(reference):
         assert edits[row] <= min(edits) + 1
 
 
-def test_only_distant_reads_are_aligned_locally(reference):
+def test_a_read_that_chance_could_match_is_distant(reference):
     sources = reference.sequences.take([0, 0])
     hits = search(reference, mutate(spacer(sources, 0), [0.02, 0.3], np.random.default_rng(0)))
-    assert hits.distant.tolist() == hits.local_scores.any(axis=1).tolist() == [False, True]
+    assert hits.distant.tolist() == [False, True]
 
 
 def test_a_stray_kingdom_counts_only_nearby(simulated, relatives):

@@ -25,8 +25,6 @@ _HALF_VOTE_LAG, _HALF_VOTE_LAG_PER_DISTANCE, _NARROWING = 0.01, 0.15, 3
 _ONE_EDIT = 0.005
 # The votes of no hit, for a finite logarithm.
 _NO_VOTES = 0.01
-# The local alignment score of a typical distant relative, so that 0 can stand for no score.
-_USUAL_SCORE = 60
 # One edit in a short spacer.
 _TWIN = 0.007
 # A read may be this much longer than a well covered hit and still be all spacer.
@@ -53,11 +51,6 @@ FEATURES = {
     "kmer_share": "the greatest share of the read's rare k-mers that one of its hits has",
     "rival_kmer_share": "the same for rivals",
     "kmer_margin": "the difference of the two over their sum",
-    "has_score": "whether the read was aligned locally",
-    "log_score": "its best local score",
-    "score_per_base": "the same over the longest overlap",
-    "relative_score_margin": "its score less the best rival's, over their sum",
-    "score_margin": "the same over the longest overlap",
     "has_centroid": "whether the read's vector was compared with the taxon's",
     "mean_cosine": "of the read's vector with its members'",
     "centroid_cosine": "of the read's vector with their mean",
@@ -92,7 +85,6 @@ class _Support(NamedTuple):
     second: float
     farthest: float
     kmer_share: float
-    score: float
     wide_votes: float
     narrow_votes: float
 
@@ -121,12 +113,22 @@ def _records(
     separation: Separation,
 ) -> np.ndarray:
     table = np.zeros(len(proposals.nodes), _ROW)
-    votes, classes = np.empty((CANDIDATES, 2)), np.empty(CANDIDATES, np.int32)
-    ancestors, shares, scores = members.ancestors, hits.kmer_shares, hits.local_scores
+    votes, taxa = (
+        np.empty((CANDIDATES, 2)),
+        np.empty((members.ancestors.shape[1], CANDIDATES), np.int32),
+    )
+    gaps, spreads = np.empty(CANDIDATES, np.int64), np.empty(CANDIDATES, np.int64)
+    rows, labels, spacers = hits.rows, hits.labels, hits.spacers
+    ancestors, shares = members.ancestors, hits.kmer_shares
     for read, distances in enumerate(hits.distances):
+        left_out = hits.left_out[read, 0], hits.left_out[read, 1]
         nearest, last, longest, length = FAR, 0.0, 1, 0
         for place, distance in enumerate(distances):
-            classes[place] = hits.labels[read, place]
+            for rank in range(len(taxa)):
+                taxa[rank, place] = ancestors[labels[read, place], rank]
+            gaps[place], spreads[place] = _gap_and_spread(
+                separation, rows[read, place], spacers[read, place], left_out
+            )
             nearest, last = min(nearest, distance), max(last, distance)
             longest = max(longest, hits.overlaps[read, place])
         for place, distance in enumerate(distances):
@@ -139,18 +141,19 @@ def _records(
         if hits.covered[read, distances.argmin()] > _WELL_COVERED:
             # What lies beyond a hit's ends is flank, adapter or junk, and dilutes its k-mers.
             dilution = max(length / (_MOST_LENGTH_RATIO * longest), 1)
-        genus = _genus_separation(members, separation, hits, read)
+        genus = _genus_separation(
+            taxa[members.genus], taxa[members.species], distances, gaps, spreads
+        )
 
         for proposal in range(proposals.starts[read], proposals.starts[read + 1]):
             node = proposals.nodes[proposal]
             rank = members.ranks[node]
-            own = rivals = _Support(0, FAR, FAR, 0.0, 0.0, 0.0, 0.0, 0.0)
+            own = rivals = _Support(0, FAR, FAR, 0.0, 0.0, 0.0, 0.0)
             for place, distance in enumerate(distances):
-                taxon = ancestors[classes[place], rank]
+                taxon = taxa[rank, place]
                 if distance < FAR and taxon >= 0:
                     hit = (
                         min(shares[read, place] * dilution, 1),
-                        scores[read, place],
                         votes[place, 0],
                         votes[place, 1],
                     )
@@ -160,7 +163,7 @@ def _records(
                         rivals = _joined(rivals, place, distance, hit)
             # A rival that is not among the hits is taken to lie just beyond them.
             rival, second_rival = min(rivals.nearest, last), min(rivals.second, last)
-            references, own_classes = _size(members, node, hits.left_out[read])
+            references, own_classes = _size(members, node, left_out)
             parent_references, parent_classes = _size(
                 members, members.parents[node], hits.left_out[read]
             )
@@ -184,11 +187,6 @@ def _records(
             row.kmer_share = np.sqrt(own.kmer_share)
             row.rival_kmer_share = np.sqrt(rivals.kmer_share)
             row.kmer_margin = _contrast(own.kmer_share, rivals.kmer_share)
-            row.has_score = 1.0 * (own.score > 0)
-            row.log_score = np.log(own.score / _USUAL_SCORE) if own.score else 0.0
-            row.score_per_base = own.score / longest
-            row.relative_score_margin = _contrast(own.score, rivals.score)
-            row.score_margin = _signed_root((own.score - rivals.score) / longest)
             row.has_centroid = 1.0 - np.isnan(similarities[proposal, 0])
             row.mean_cosine = mean
             row.centroid_cosine = cosine
@@ -204,7 +202,7 @@ def _records(
             row.log_classes = np.log(1.0 + own_classes)
             row.log_parent_classes = np.log(1.0 + parent_classes)
             row.log_parent_references = np.log(1.0 + parent_references)
-            gap, spread = _gap_and_spread(separation, hits, read, own.best)
+            gap, spread = gaps[own.best], spreads[own.best]
             row.gap, row.has_spread = np.sqrt(gap * STEP), 1.0 * (spread < NONE)
             row.spread = np.sqrt(spread * STEP) * (spread < NONE)
             row.genus_gap, row.genus_twins, row.genus_spread, row.genus_strains = genus
@@ -212,49 +210,46 @@ def _records(
 
 
 @inlined
-def _gap_and_spread(separation: Separation, hits: Hits, read: int, place: int) -> tuple[int, int]:
-    row, spacers, left_out = hits.rows[read, place], hits.spacers[read, place], hits.left_out[read]
+def _gap_and_spread(
+    separation: Separation, row: int, spacers: int, left_out: tuple[int, int]
+) -> tuple[int, int]:
     gap = nearest_relative(separation, row, spacers, OTHER_SPECIES, left_out)
     return gap, nearest_relative(separation, row, spacers, SAME_SPECIES, left_out)
 
 
 @inlined
 def _genus_separation(
-    members: Membership, separation: Separation, hits: Hits, read: int
+    genera: np.ndarray,
+    species: np.ndarray,
+    distances: np.ndarray,
+    gaps: np.ndarray,
+    spreads: np.ndarray,
 ) -> tuple[float, float, float, float]:
     """The four features of the nearest hit's genus, from its hits that have a species."""
-    labels = hits.labels[read]
-    genus = members.ancestors[labels[hits.distances[read].argmin()], members.genus]
-    count = gaps = twins = spreads = strains = 0.0
-    for place, label in enumerate(labels):
-        is_named = members.ancestors[label, members.species] >= 0
-        if (
-            is_named
-            and members.ancestors[label, members.genus] == genus
-            and hits.distances[read, place] < FAR
-        ):
-            gap, spread = _gap_and_spread(separation, hits, read, place)
-            count, gaps, twins = (
+    genus = genera[distances.argmin()]
+    count = gap = twins = spread = strains = 0.0
+    for place, distance in enumerate(distances):
+        if species[place] >= 0 and genera[place] == genus and distance < FAR:
+            count, gap, twins = (
                 count + 1,
-                gaps + np.sqrt(gap * STEP),
-                twins + (gap * STEP <= _TWIN),
+                gap + np.sqrt(gaps[place] * STEP),
+                twins + (gaps[place] * STEP <= _TWIN),
             )
-            if spread < NONE:
-                spreads, strains = spreads + np.sqrt(spread * STEP), strains + 1
+            if spreads[place] < NONE:
+                spread, strains = spread + np.sqrt(spreads[place] * STEP), strains + 1
     count = max(count, 1)
-    return gaps / count, twins / count, spreads / max(strains, 1), strains / count
+    return gap / count, twins / count, spread / max(strains, 1), strains / count
 
 
 @inlined
 def _joined(support: _Support, place: int, distance: float, hit: tuple[float, ...]) -> _Support:
-    kmer_share, score, wide_vote, narrow_vote = hit
+    kmer_share, wide_vote, narrow_vote = hit
     return _Support(
         place if distance < support.nearest else support.best,
         min(support.nearest, distance),
         min(support.second, max(support.nearest, distance)),
         max(support.farthest, distance),
         max(support.kmer_share, kmer_share),
-        max(support.score, score),
         support.wide_votes + wide_vote,
         support.narrow_votes + narrow_vote,
     )
@@ -281,7 +276,7 @@ def _cosine(
 
 
 @inlined
-def _size(members: Membership, node: int, left_out: np.ndarray) -> tuple[int, int]:
+def _size(members: Membership, node: int, left_out: tuple[int, int]) -> tuple[int, int]:
     """A taxon's references and classes, less those hidden from the search."""
     first, end = members.first_rows[node], members.end_rows[node]
     low, high = max(first, left_out[0]), min(end, left_out[1])

@@ -40,7 +40,7 @@ class Separation(NamedTuple):
 
 @inlined
 def nearest_relative(
-    separation: Separation, row: int, spacers: int, relation: int, left_out: np.ndarray
+    separation: Separation, row: int, spacers: int, relation: int, left_out: tuple[int, int]
 ) -> int:
     """In steps, over the spacers that these bits mark."""
     region, place = max(spacers, 1) - 1, 0
