@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_its2vec.core.errors import InputError, listed
+from q2_its2vec.core.step4_methods.novelty import estimate_novelty
 from q2_its2vec.core.step5_naming import table as naming
 from q2_its2vec.core.step5_naming.stops import Stop
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, IDENTITY, NEAREST, STOP_REASON, TAXON
@@ -18,6 +19,7 @@ FEATURES = "Features"
 ABUNDANCE = "Abundance"
 NAMED_TO = "Named to"
 GROUP = "Group"
+_NOVELTIES = [naming.NOVELTY, naming.ASSUMED_NOVELTY]
 # A low identity that these explain is no sign of a new species.
 _NOT_NEW = (Stop.TOO_SHORT, Stop.CHIMERA, Stop.POOR_COVERAGE, Stop.UNNAMED_HYPOTHESIS)
 
@@ -60,7 +62,8 @@ class Depths:
 
         features = classification.rename_axis(FEATURE_ID).reset_index()
         measured = features.columns.intersection([IDENTITY, naming.COVERAGE])
-        for column in features.columns.intersection([naming.CONFIDENCE, *measured, *per_rank]):
+        numbers = [naming.CONFIDENCE, *_NOVELTIES, *measured, *per_rank]
+        for column in features.columns.intersection(numbers):
             features[column] = pd.to_numeric(features[column], errors="coerce").astype(float)
         # classify leaves no cell blank, and writes 0 where it aligned nothing.
         features[measured] = features[measured].where(features[measured] > 0)
@@ -128,6 +131,17 @@ class Depths:
         totals = self.weights[weight].groupby([groups, self.depths]).sum().unstack(fill_value=0)
         order = totals.sum(axis=1).sort_values(ascending=False, kind="stable").index
         return totals.loc[order].rename(columns=self.levels.__getitem__)
+
+    def novelty(self) -> tuple[float, float] | None:
+        """The named features' estimated share of new species, and the share that was assumed.
+
+        None without those columns, or if tables that assumed different shares were merged.
+        """
+        rows = self.features.reindex(columns=_NOVELTIES)[self.depths > 0].dropna()
+        novelties, assumed = rows.to_numpy(float).T
+        if len(set(assumed)) != 1:
+            return None
+        return estimate_novelty(novelties, assumed[0]), assumed[0]
 
     def short_of_species(self) -> pd.Series:
         """Which features have a name, but one that ends above species."""

@@ -26,11 +26,14 @@ def inspect_reads(
     where: str | None = None,
     confidence: float | str = DEFAULT_CONFIDENCE,
     read_orientation: str = DEFAULT_ORIENTATION,
+    novelty: float | str | None = None,
 ) -> None:
     from q2_its2vec.core.summaries.inspection import inspect
     from q2_its2vec.plugin.pages.inspection import inspection_page
 
     chosen, notes = _choose(reads, metadata, where)
+    # Estimated from all reads, as classify does, and not from the doubtful ones that were chosen.
+    classifier = classifier.assuming(novelty, [reads], len(reads), read_orientation, 1)
     answers = classifier.classify(chosen, threshold(confidence), read_orientation)
     inspected = inspect(classifier, chosen, ORIENTATIONS[read_orientation])
     inspection_page(answers, inspected, notes).write(output_dir)
@@ -81,7 +84,9 @@ _CHOICE = {
 plugin.visualizers.register_function(
     function=inspect_reads,
     inputs={"reads": FeatureData[Sequence], "classifier": HFTClassifier},
-    **registration(_CHOICE | {name: CLASSIFY[name] for name in ("confidence", "read_orientation")}),
+    **registration(
+        _CHOICE | {name: CLASSIFY[name] for name in ("confidence", "read_orientation", "novelty")}
+    ),
     input_descriptions={
         "reads": f"The reads to choose from. A page shows at most {MAX_INSPECTED_READS:,}.",
         "classifier": "A classifier of any method.",

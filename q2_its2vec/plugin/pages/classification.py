@@ -31,6 +31,7 @@ from q2_its2vec.plugin.pages.page import Page
 
 _SHALLOW_TO_DEEP = make_colorscale([VERMILION, ORANGE, YELLOW, "#C6E3F0", SKY, BLUE, BLUES[-1][1]])
 _TAXA_SHOWN = 15
+_NOTABLE_GAP = 0.15
 _SAMPLES_A_VIEW = 40
 _LEADING_COLUMNS = [
     FEATURE_ID,
@@ -76,6 +77,8 @@ def classification_page(depths: Depths, new_species_identity: float) -> Page:
     if depths.samples is not None:
         _add_samples(page, depths.samples, _level_colours(depths))
     _add_reasons(page, depths, new_species_identity if new is not None else None)
+    if novelty := depths.novelty():
+        _add_novelty(page, *novelty)
     _add_lists(page, depths, new, new_species_identity)
     return page
 
@@ -173,6 +176,23 @@ def _reason_table(totals: dict[str, pd.DataFrame]) -> pd.DataFrame:
     table.insert(0, FEATURES, sums[FEATURES].astype(int))
     meanings = {stop.value: stop.meaning for stop in Stop}
     return table.assign(Meaning=table.index.map(meanings)).rename_axis(STOP_REASON).reset_index()
+
+
+def _add_novelty(page: Page, estimated: float, assumed: float) -> None:
+    page.section(
+        "Share of new species",
+        "A confidence rests on an assumed share of features whose species the reference lacks. The "
+        "estimate weighs the evidence of every named feature, so it also counts new species that "
+        "are too like a reference to be listed below. With few features it stays near the "
+        "assumption. It runs high where known species are far from their references; classify "
+        "with --p-novelty estimate allows for that, and its result then shows here.",
+    )
+    page.facts({"Estimated": f"{estimated:.0%}", "Assumed": f"{assumed:.0%}"})
+    if abs(estimated - assumed) > _NOTABLE_GAP:
+        page.note(
+            f"Confidences at species are likely too {'high' if estimated > assumed else 'low'} for "
+            "this sample. To fit them to it, classify with --p-novelty estimate."
+        )
 
 
 def _add_lists(page: Page, depths: Depths, new: pd.Series | None, identity: float) -> None:

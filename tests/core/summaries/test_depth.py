@@ -71,6 +71,17 @@ def test_likely_new_leaves_out_named_tied_short_and_unassigned(classification, i
     assert depths.features["Feature ID"][depths.likely_new(identity)].tolist() == expected
 
 
+def test_the_share_of_new_species_is_estimated_from_the_named_features():
+    # Evidence four times as likely for a read's own kind, in a sample that is 90% new.
+    novelties = [0.8] * 740 + [0.2] * 260 + [0.0] * 500
+    table = pd.DataFrame({"Taxon": ["k__F"] * 1000 + ["Unassigned"] * 500, "Novelty": novelties})
+    assert Depths.of(table).novelty() is None
+    table["Assumed novelty"] = "0.5"
+    assert Depths.of(table).novelty() == pytest.approx((0.9, 0.5), abs=0.03)
+    table.loc[0, "Assumed novelty"] = "0.1"
+    assert Depths.of(table).novelty() is None
+
+
 def test_variants_of_one_new_species_count_once():
     features = pd.DataFrame(
         {"Taxon": "k__F", "Nearest reference": list("abaaa"), "Identity": [91, 91, 80, 90, 92.5]},

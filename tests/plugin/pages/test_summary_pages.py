@@ -96,11 +96,13 @@ def test_a_classification_is_listed_with_its_evidence(classifier, reads, open_pa
     counts = biom.Table(np.array([[60, 0], [5, 5], [0, 20], [10, 0]]), ODD_IDS, ["<u>a</u>", "02"])
     (page,) = run(
         "summarize_classification",
-        classification=run("classify", reads=reads, classifier=classifier).classification,
+        classification=run("classify", reads=reads, classifier=classifier, novelty=0.4)[0],
         table=Artifact.import_data("FeatureTable[Frequency]", counts),
     )
     tab = open_page(page)
-    assert tab.locator(".facts dd").all_text_contents() == ["4", "25.0%", "60.0%", "2", "1"]
+    *facts, estimated, assumed = tab.locator(".facts dd").all_text_contents()
+    assert facts == ["4", "25.0%", "60.0%", "2", "1"]
+    assert assumed == "40%" and 35 < int(estimated[:-1]) < 60
     assert tab.locator("#samples .ytick text").all_text_contents() == ["<u>a</u>", "02"]
     assert Stop.TOO_SHORT.meaning in tab.text_content("#stop-reasons tbody")
     assert table_of(tab, "unassigned")["Feature ID"] == ["<i>x</i>"]
@@ -135,12 +137,13 @@ def test_chosen_reads_are_inspected_one_at_a_time(classifier, reads, open_page):
     ids = pd.Index([*ODD_IDS, "absent"], name="id")
     metadata = Metadata(pd.DataFrame({"look": ["yes", "no", "yes", "yes", "yes"]}, ids))
     inputs = {"reads": reads, "classifier": classifier}
-    (page,) = run("inspect_reads", **inputs, metadata=metadata, where="look='yes'")
+    (page,) = run("inspect_reads", **inputs, metadata=metadata, where="look='yes'", novelty=0.99)
     tab = open_page(page)
     assert tab.locator("#read option").all_text_contents() == ["001", "=1+1", "<i>x</i>"]
     assert "not among the reads: 'absent'" in notes(tab)
-    named = classifier.view(Classifier).classify(reads.view(Sequences))
+    named = classifier.view(Classifier).classify(reads.view(Sequences), novelty=0.99)
     assert tab.text_content(".evidence dd") == named["Taxon"]["001"]
+    assert f"species {named['Confidence (species)']['001']:.2f}" in tab.text_content(".evidence")
     assert named["Nearest reference"]["001"] in tab.text_content(".card tbody tr")
     assert "ITS2" in tab.locator(".layout b").all_text_contents()
 
