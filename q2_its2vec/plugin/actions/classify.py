@@ -75,7 +75,7 @@ plugin.methods.register_function(
     function=classify,
     **ARTIFACTS,
     **registration({**CLASSIFY, "n_jobs": N_JOBS}),
-    name="Name reads with a fitted classifier",
+    name="Step 3: name reads with a fitted classifier",
     description=(
         "Give each read a lineage of the reference, cut at the deepest rank that reaches the "
         "confidence. A read that cannot be named is Unassigned; none is dropped. "

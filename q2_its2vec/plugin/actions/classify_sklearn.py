@@ -108,7 +108,7 @@ plugin.pipelines.register_function(
     function=classify_sklearn,
     **ARTIFACTS,
     **registration(_PARAMETERS),
-    name="Name reads, with the options of feature-classifier classify-sklearn",
+    name="Step 3, with the options of feature-classifier",
     description=(
         "The same names as `classify`, in the three columns that `qiime feature-classifier "
         "classify-sklearn` writes. A script switches by changing the plugin's name and the "
@@ -123,7 +123,7 @@ if Collection is not None:
         inputs={"reads": FeatureData[Sequence]},
         parameters={"reads_per_batch": Int % Range(1, None)},
         outputs=[("parts", Collection[FeatureData[Sequence]])],
-        name="Split reads into batches",
+        name="Advanced: split reads into batches",
         description="The first step of classify-sklearn under --parallel.",
     )
     plugin.methods.register_function(
@@ -131,6 +131,6 @@ if Collection is not None:
         inputs={"classifications": List[FeatureData[Taxonomy]]},
         parameters={},
         outputs=[("classification", FeatureData[Taxonomy])],
-        name="Join the classifications of batches",
+        name="Advanced: join the classifications of batches",
         description="The last step of classify-sklearn under --parallel.",
     )

@@ -116,7 +116,7 @@ plugin.methods.register_function(
         ),
     },
     output_descriptions={"classifier": "The classifier, with all that it needs to classify."},
-    name="Fit a classifier on a reference",
+    name="Step 2: fit a classifier on a reference",
     description=(
         "Train one classifier for full ITS, ITS1 and ITS2 reads. Its classes are the deepest "
         "named taxa of the reference: species hypotheses where lineages have them, else species. "

@@ -54,7 +54,7 @@ plugin.methods.register_function(
     **registration({**EMBEDDING, "random_state": RANDOM_STATE, "n_jobs": N_JOBS}),
     input_descriptions={"sequences": "Sequences to learn from, on either strand. No names needed."},
     output_descriptions={"embedding": "A vector for each k-mer."},
-    name="Learn k-mer vectors from sequences",
+    name="Advanced: learn k-mer vectors apart from a fit",
     description=(
         "Train word2vec's skip-gram model with sequences as sentences and k-mers as words. "
         "fit-classifier does this itself; run it apart to reuse one embedding, or to learn from "

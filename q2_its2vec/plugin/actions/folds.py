@@ -148,7 +148,7 @@ plugin.methods.register_function(
     **registration({"fold": _FOLD, "method": FIT["method"], **FOLD_PARAMETERS}),
     outputs=[("classified_fold", ClassifiedFold)],
     output_descriptions={"classified_fold": "The fold's true lineages and the method's answers."},
-    name="Classify one fold of a cross-validation",
+    name="Advanced: one fold of cross-validate",
     description=(
         "One task of cross-validate: fit on all folds but one, and classify that one. Run it "
         "yourself to spread folds over a cluster without --parallel, or to compare settings."
@@ -161,7 +161,7 @@ plugin.visualizers.register_function(
     inputs={"classified_folds": List[ClassifiedFold]},
     parameters={},
     input_descriptions={"classified_folds": "Every fold of each method or setting to compare."},
-    name="Summarize the folds of a cross-validation",
+    name="Advanced: the last step of cross-validate",
     description="The last step of cross-validate, for the results of classify-fold.",
     examples={"two_folds": two_folds},
 )

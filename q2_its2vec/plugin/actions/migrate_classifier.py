@@ -37,7 +37,7 @@ plugin.methods.register_function(
     **registration({"n_jobs": N_JOBS}),
     input_descriptions={"classifier": "A classifier of this or any earlier release."},
     output_descriptions={"migrated_classifier": "The classifier, ready to open at once."},
-    name="Bring a classifier of an earlier release up to date",
+    name="Update a classifier of an earlier release",
     description=(
         "Where its method has changed since, a classifier is fitted again each time it is opened, "
         "from the reference, settings, embedding and class weights that it holds. This does so "

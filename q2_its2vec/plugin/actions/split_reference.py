@@ -60,7 +60,7 @@ plugin.methods.register_function(
         "sequences": "The sequences in capital letters, each named by its accession.",
         "taxonomy": "Their lineages, with any species hypothesis as the last rank.",
     },
-    name="Split a reference into sequences and taxonomy",
+    name="Step 1: prepare a downloaded reference",
     description=(
         "Turn a FASTA file with lineages in its headers into the two artifacts that "
         "fit-classifier takes. Every record is kept, and names are spelled as in the file."

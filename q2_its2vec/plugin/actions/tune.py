@@ -131,7 +131,7 @@ plugin.visualizers.register_function(
     function=tune,
     **REFERENCE,
     **registration(_PARAMETERS),
-    name="Search for the best settings of a paper's method",
+    name="Advanced: search the settings of a paper's method",
     description=(
         "Cross-validate k, mixtures of k, the window, features per split and trees, and k-mer "
         "frequencies in place of the embedding. Each sweep starts from the best settings so far, "
