@@ -237,9 +237,7 @@ class Classifier:
             return self
         check_novelty(novelty)
         if not isinstance(self.model, MixModel):
-            raise InputError(
-                f"novelty is only for the verified method, not {self.settings.method}."
-            )
+            raise InputError("novelty needs a calibrated classifier, and this one is as published.")
         if not isinstance(novelty, str):
             return replace(
                 self, model=self.model.assuming(mix_with_novelty(self.model.mix, novelty))

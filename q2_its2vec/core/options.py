@@ -148,7 +148,7 @@ CLASSIFY = {
         choices=tuple(ORIENTATIONS),
     ),
     "novelty": Option(
-        "Only for verified: the share of reads whose species you expect the reference to lack, or "
+        "The share of reads whose species you expect the reference to lack, or "
         '"estimate" to infer it from the reads. By default it is the fixed share that the '
         "classifier was calibrated on, so that a read gets the same name in every study.",
         bounds=SHARE,

@@ -14,7 +14,7 @@ from q2_its2vec.core.step1_spacers.spacers import SHORTEST_SPACER
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.forests.features import Frequencies, MeanVectors
 from q2_its2vec.core.step4_methods.forests.hierarchy import View
-from q2_its2vec.core.step4_methods.forests.model import ForestModel
+from q2_its2vec.core.step4_methods.forests.model import CalibratedModel, ForestModel
 from q2_its2vec.core.step4_methods.forests.plan import Step
 from q2_its2vec.core.step4_methods.forests.views import Pieces, cut_pieces, view_of
 from q2_its2vec.core.step4_methods.forests.voter import Voter
@@ -38,8 +38,10 @@ def fit_forests(
     """Grow the forests and calibrate their votes; without an embedding, train one first."""
     features = fit_features(simulator.searcher, settings, embedding, n_jobs)
     grow = partial(grow_voter, settings=settings, features=features, n_jobs=n_jobs)
-    network = None if settings.as_published else calibrate(simulator, grow, settings.seed, n_jobs)
-    return ForestModel(grow(simulator.searcher), network)
+    if settings.as_published:
+        return ForestModel(grow(simulator.searcher))
+    network, mix = calibrate(simulator, grow, settings.seed, n_jobs)
+    return CalibratedModel(grow(simulator.searcher), network, mix, mix)
 
 
 def fit_features(

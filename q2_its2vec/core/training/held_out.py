@@ -15,8 +15,10 @@ from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.forests.calibration import gather_evidence
 from q2_its2vec.core.step4_methods.forests.voter import Voter
+from q2_its2vec.core.step4_methods.novelty import QueryKind
+from q2_its2vec.core.step4_methods.verified.model import OUTCOMES
 from q2_its2vec.core.step4_methods.verified.network import Network
-from q2_its2vec.core.taxonomy.tree import ROOT, genus_rank
+from q2_its2vec.core.taxonomy.tree import ROOT, genus_rank, species_rank
 from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import (
     UNKNOWN,
@@ -38,27 +40,33 @@ _EPOCHS, _LEAST_EXAMPLES = 6, 300_000
 
 def calibrate(
     simulator: Simulator, grow: Callable[[Searcher], Voter], seed: int, n_jobs: int
-) -> Network:
-    """Learn how often a name is right, from forests that `grow` makes of parts of the reference."""
+) -> tuple[Network, np.ndarray]:
+    """Learn how often a name is right, from forests that `grow` makes of parts of the reference.
+
+    Returns the network, and the share of each `QueryKind` among the queries that it learned from.
+    """
     rng, reference = np.random.default_rng([seed, 2]), simulator.searcher.reference
     if len(reference.nodes) > _MOST_REFERENCES:
         reference = _some_genera(reference, rng)
         simulator = Simulator(Searcher(reference))
-    examples = []
+    examples, counts = [], np.ones(len(QueryKind))
+    rank_names = reference.taxonomy.rank_names
     rounds = int(np.clip(_ENOUGH_REFERENCES // len(reference.nodes), 1, _MOST_ROUNDS))
     for number in range(1, rounds + 1):
         log.info("Holding out taxa to calibrate on: round %d of %d", number, rounds)
         kept, queries = hold_out(reference, simulator.draw(simulator.usual_count, rng))
         voter = grow(Searcher(_part(reference, kept)))
         examples += Simulator(voter.searcher).map_hits(partial(_examples, voter), queries, n_jobs)
-    features, ranks, right = map(np.concatenate, zip(*examples, strict=True))
+        judged = queries.truth[:, species_rank(rank_names)] != UNKNOWN
+        counts += np.bincount(queries.kinds[judged], minlength=len(QueryKind))
+    features, ranks, right, kinds = map(np.concatenate, zip(*examples, strict=True))
     if right.all() or not right.any():
         raise too_small()
     log.info("Calibrating on %s names", f"{len(right):,}")
     epochs = max(_EPOCHS, _LEAST_EXAMPLES // len(right))
-    return fit_network(
-        features, ranks, right, len(reference.taxonomy.rank_names), seed, most_epochs=epochs
-    )
+    outcomes = right * len(QueryKind) + kinds
+    network = fit_network(features, ranks, outcomes, len(rank_names), seed, OUTCOMES, epochs)
+    return network, counts / counts.sum()
 
 
 def hold_out(
@@ -103,12 +111,10 @@ def _some_genera(reference: Reference, rng: np.random.Generator) -> Reference:
     return _part(reference, draws <= np.sort(draws)[_MOST_REFERENCES])
 
 
-def _examples(
-    voter: Voter, queries: SimulatedQueries, hits: Hits
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The features and rank of each name that can be judged, and whether it is right."""
+def _examples(voter: Voter, queries: SimulatedQueries, hits: Hits) -> tuple[np.ndarray, ...]:
+    """Each judged name's features and rank, whether it is right, and its query's kind."""
     evidence = gather_evidence(voter.reference, hits, *voter.vote(hits), None)
     ranks = voter.reference.taxonomy.ranks[evidence.taxa]
     truth = queries.truth[evidence.reads, ranks]
-    known = truth != UNKNOWN
-    return evidence.features[known], ranks[known], (truth == evidence.taxa)[known]
+    columns = evidence.features, ranks, truth == evidence.taxa, queries.kinds[evidence.reads]
+    return tuple(column[truth != UNKNOWN] for column in columns)

@@ -37,5 +37,7 @@ def test_known_species_are_named_and_new_ones_stop_above_species(most, monkeypat
     classifier = Classifier.fit(*known, QUICK)
     reads, truth = simulate_reads(*known, 100, "ITS2", seed=1)
     assert np.mean(classifier.classify(reads)["Taxon"] == truth) >= 0.9
-    taxa = classifier.classify(simulate_reads(*unknown, 100, "ITS2", seed=1)[0])["Taxon"]
+    table = classifier.classify(simulate_reads(*unknown, 100, "ITS2", seed=1)[0])
+    assert table["Novelty"].mean() > 0.7 > 0.3 > classifier.classify(reads)["Novelty"].mean()
+    taxa = table["Taxon"]
     assert taxa.str.contains("s__").mean() <= 0.1 and taxa.str.contains("f__").mean() >= 0.6

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,34 +15,29 @@ from q2_its2vec.core.step4_methods.forests.calibration import Evidence, Features
 from q2_its2vec.core.step4_methods.forests.plan import describe, taxa_by_rank
 from q2_its2vec.core.step4_methods.forests.voter import Voter
 from q2_its2vec.core.step4_methods.forests.votes import last_taxa
+from q2_its2vec.core.step4_methods.novelty import QueryKind
 from q2_its2vec.core.step4_methods.protocol import Paths
+from q2_its2vec.core.step4_methods.verified.model import OUTCOMES
 from q2_its2vec.core.step4_methods.verified.network import Network
+from q2_its2vec.core.step4_methods.verified.paths import reweigh
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
-from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
+from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank
 
 
 @dataclass(frozen=True, eq=False)
 class ForestModel:
-    """Forests that choose the names and, unless as published, a network that calibrates them."""
+    """Forests whose confidence is their share of votes, as published."""
 
     voter: Voter
-    network: Network | None
 
     def choose_paths(self, hits: Hits, weights: np.ndarray | None) -> Paths:
-        """Each read's path, with each name's probability or, as published, its share of votes."""
-        if self.network is None:
-            (view,) = self.voter.views(hits)
-            nodes, shares = published.vote(self.voter.hierarchy, view, weights)
-            paths = Paths.blank(*shares.shape)._replace(nodes=nodes, confidences=shares)
-            paths.candidates[:, :, 0] = self.voter.reference.taxonomy.ancestors[nodes].clip(ROOT)
-            paths.candidate_confidences[:, :, 0] = shares
-            return paths
-        reference = self.voter.reference
-        choices, votes = self.voter.vote(hits, weights)
-        evidence = gather_evidence(reference, hits, choices, votes, weights)
-        ranks = reference.taxonomy.ranks[evidence.taxa]
-        probabilities = self.network.probabilities(evidence.features, ranks)
-        return _paths(reference.taxonomy, choices, evidence, probabilities)
+        """Each read's class with most votes, and the share of votes within each taxon above it."""
+        (view,) = self.voter.views(hits)
+        nodes, shares = published.vote(self.voter.hierarchy, view, weights)
+        paths = Paths.blank(*shares.shape)._replace(nodes=nodes, confidences=shares)
+        paths.candidates[:, :, 0] = self.voter.reference.taxonomy.ancestors[nodes].clip(ROOT)
+        paths.candidate_confidences[:, :, 0] = shares
+        return paths
 
     def sub_classifiers(self) -> list[dict[str, Any]]:
         """Each one's name, parent, rank, classes and sequences, parents first."""
@@ -51,21 +46,53 @@ class ForestModel:
 
     def parts(self) -> Parts:
         """What is stored."""
-        if self.network is None:
-            return self.voter.parts()
-        network = self.network.parts() | {"features": list(Features._fields)}
-        return self.voter.parts() | prefixed("network", network)
+        return self.voter.parts()
 
     @classmethod
     def from_stored(cls, stored: Stored, searcher: Searcher, settings: FitSettings) -> ForestModel:
-        """Open a stored model, checking all that kernels rely on."""
+        """Open a stored model of either kind, checking all that kernels rely on."""
         voter = Voter.from_stored(stored, searcher, settings)
         if settings.as_published:
-            return cls(voter, None)
-        names, stored = list(Features._fields), stored.within("network")
-        require(stored.value("features") == names, "the network's features")
-        depth = len(searcher.reference.taxonomy.rank_names)
-        return cls(voter, Network.from_stored(stored, len(names), depth))
+            return ForestModel(voter)
+        names, depth = list(Features._fields), len(searcher.reference.taxonomy.rank_names)
+        require(stored.value("network.features") == names, "the network's features")
+        network = Network.from_stored(stored.within("network"), len(names), depth, OUTCOMES)
+        mix = stored.array("mix", np.float64, (len(QueryKind),))
+        require(np.all((mix > 0) & (mix < 1)), "the mix of queries")
+        return CalibratedModel(voter, network, mix, mix)
+
+
+@dataclass(frozen=True, eq=False)
+class CalibratedModel(ForestModel):
+    """Forests that choose the names, and a network like the default method's that rates them."""
+
+    network: Network
+    trained_mix: np.ndarray
+    mix: np.ndarray
+
+    def choose_paths(self, hits: Hits, weights: np.ndarray | None) -> Paths:
+        """Each read's path by weighted votes, and the probability of each name on it."""
+        taxonomy = self.voter.reference.taxonomy
+        choices, votes = self.voter.vote(hits, weights)
+        evidence = gather_evidence(self.voter.reference, hits, choices, votes, weights)
+        ranks = taxonomy.ranks[evidence.taxa]
+        probabilities, kinds = reweigh(
+            np.searchsorted(evidence.reads, np.arange(len(choices) + 1)),
+            ranks,
+            species_rank(taxonomy.rank_names),
+            self.network.distributions(evidence.features, ranks).reshape(-1, 2, len(QueryKind)),
+            self.mix / self.trained_mix,
+        )
+        return _paths(taxonomy, choices, evidence, probabilities)._replace(query_kinds=kinds)
+
+    def assuming(self, mix: np.ndarray) -> CalibratedModel:
+        """The same model, for a sample of another mix."""
+        return replace(self, mix=mix)
+
+    def parts(self) -> Parts:
+        """What is stored."""
+        network = self.network.parts() | {"features": list(Features._fields)}
+        return self.voter.parts() | prefixed("network", network) | {"mix": self.trained_mix}
 
 
 def _paths(
