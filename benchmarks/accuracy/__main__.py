@@ -21,6 +21,7 @@ GROUPS = {
         "strains": comparisons.strains,
         "taxxi": comparisons.taxxi,
         "calibration": comparisons.calibration,
+        "novelty": comparisons.novelty,
         "cut": comparisons.cut,
         "references": robustness.references,
         "outgroups": robustness.outgroups,
@@ -37,7 +38,7 @@ GROUPS = {
         "narrow": faults.narrow_references,
         "imperfect": faults.imperfect_references,
     },
-    "ablation": {"stages": ablation.stages, "embedding": ablation.embedding},
+    "ablation": {"evidence": ablation.evidence},
 }
 SECTIONS = {name: section for group in GROUPS.values() for name, section in group.items()}
 

@@ -1,184 +1,103 @@
-"""What each stage of the default method is worth, on splits of the references themselves."""
+"""What each kind of evidence is worth to the default method, on splits of the references."""
 
-import time
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Sequence
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
-from q2_its2vec.core.step4_methods.verified.examiner import Examiner
 
-from benchmarks.accuracy import stages as stage
 from benchmarks.accuracy.evaluator import Evaluator
-from benchmarks.common.split import FOLDS, Split, hold_out
+from benchmarks.common.cases import DOWNLOAD
+from benchmarks.common.split import Split, hold_out
 from benchmarks.common.tables import print_table
 from q2_its2vec.core.reference.reference import Reference
-from q2_its2vec.core.settings import DEFAULT_CONFIDENCE, FitSettings
-from q2_its2vec.core.step4_methods.verified import examiner as examining
-from q2_its2vec.core.step4_methods.verified import network as networks
-from q2_its2vec.core.step4_methods.verified.network import Network
-from q2_its2vec.core.step4_methods.verified.paths import choose_paths, share_probabilities
-from q2_its2vec.core.step4_methods.verified.proposals import Census, Proposals
-from q2_its2vec.core.step5_naming.assessment import Assessment
+from q2_its2vec.core.settings import FitSettings
+from q2_its2vec.core.step1_spacers.locate import locate
+from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step4_methods.verified.features import FEATURES
+from q2_its2vec.core.training.network import fit_network
+from q2_its2vec.core.training.queries import Simulator
+from q2_its2vec.core.training.verified import training_examples, word2vec_embedding
+from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.core.vectors.table import Table
 
-_CASES = ("unite", "warcup")
-_BATCH = 1000
-# A fit has several times as many trials, and so passes over each about this often at each rate.
-_EPOCHS = 5
-# Their probabilities are averaged, since one network's luck is as large as a late stage's worth.
-_NETWORKS = 2
-# A true name that was not even proposed costs as much as one given this chance.
-_LEAST_CHANCE = 1e-3
+_CASES = ("unite", "warcup", DOWNLOAD)
+_SEEDS = (0, 1, 2)
+_VECTORS = [name for name in FEATURES if "cosine" in name or "centroid" in name]
+_GAPS = [name for name in FEATURES if name.startswith("genus_") or name.endswith(("gap", "spread"))]
+# Wrong names are counted once this share of the right proposals is given.
+_SHARE_GIVEN = {"family": 0.95, "genus": 0.85, "species": 0.55}
 
 
-class Outcome(NamedTuple):
-    """For each name given, phylum to species, whether it is right, by falling confidence."""
+class Variant(NamedTuple):
+    """Which vectors a fit uses, and which features it goes without."""
 
-    right: np.ndarray
-    right_by_default: int
-    log_loss: float
-    microseconds: float
-
-    def wrong_at(self, right: int) -> int | None:
-        """The wrong names given by the time that so many are right; None if they never are."""
-        places = np.flatnonzero(self.right)
-        return int(places[right - 1]) + 1 - right if right <= len(places) else None
+    vectors: str = "taxonomy"
+    without: Sequence[str] = ()
 
 
-def stages(evaluator: Evaluator) -> None:
-    """Each stage's accuracy and cost, and that of two stages that the method leaves out."""
-    columns = {}
-    for name, (split, examiner, product) in _baselines(evaluator).items():
-        forests, nearest = stage.paper_stages(examiner, split.reference, evaluator.threads)
-        judge = partial(_cross_validate, split)
-        columns[name] = {
-            "K-mer index alone": judge(partial(stage.index_alone, examiner)),
-            "+ edit distance": judge(partial(stage.aligned, examiner)),
-            "+ taxon vectors": judge(partial(stage.aligned, examiner, vectors=True)),
-            "+ local alignment (the product)": product,
-            "The product again, with other seeds": judge(
-                partial(stage.product, examiner), first_seed=_NETWORKS
-            ),
-            "The product + votes of a hierarchy of forests": judge(forests),
-            "The product + nearest reference vectors": judge(nearest),
-        }
-    _print(evaluator, "Stages", columns, timed=True)
-    print(
-        f"\nThe last two rows use {stage.PAPER_SETTINGS.k[0]}-mer vectors trained for one epoch on "
-        f"{stage.PAPER_SPACERS:,} spacers. Times cover gathering the evidence, on one thread."
-    )
+VARIANTS = {
+    "The product": Variant(),
+    "No gaps between species": Variant(without=_GAPS),
+    "No taxon vectors": Variant(without=_VECTORS),
+    "word2vec's vectors": Variant("word2vec"),
+    "Random vectors": Variant("random"),
+}
 
 
-def embedding(evaluator: Evaluator) -> None:
-    """Accuracy by how many bases the k-mer vectors are trained on."""
-    usual, columns = examining._BASES_TO_EMBED, {}
-    for name, (split, examiner, product) in _baselines(evaluator).items():
-        fit = partial(
-            Examiner.fit, split.reference, FitSettings.resolve(), n_jobs=evaluator.threads
-        )
-        trained = examiner.centroids.embedding
-        normal = np.random.default_rng(0).standard_normal
-        tables = {
-            model: Table.pack(normal((len(table.packed), trained.settings.dimensions), np.float32))
-            for model, table in trained.tables.items()
-        }
-        untrained = fit(replace(trained, tables=tables))
-        columns[name] = {
-            "Random vectors": _cross_validate(split, partial(stage.product, untrained))
-        }
-        for bases in (usual // 10, usual, usual * 10):
-            if bases == usual:
-                columns[name][f"{bases:,} bases (the product)"] = product
-                continue
-            with patch.object(examining, "_BASES_TO_EMBED", bases):
-                outcome = _cross_validate(split, partial(stage.product, fit(None)))
-            columns[name][f"{bases:,} bases, or all"] = outcome
-    _print(evaluator, "Training of the k-mer vectors", columns, timed=False)
-
-
-@cache
-def _baselines(evaluator: Evaluator) -> dict[str, tuple[Split, Examiner, Outcome]]:
-    baselines = {}
+def evidence(evaluator: Evaluator) -> None:
+    """Wrong names at equal right ones, with a kind of evidence left out or replaced."""
+    header, rows = ["Variant"], {label: [label] for label in VARIANTS}
     for name in (name for name in _CASES if name in evaluator.cases):
         split = hold_out(Reference.build(*evaluator.case(name)[:2]))
-        examiner = Examiner.fit(split.reference, FitSettings.resolve(), None, evaluator.threads)
-        baselines[name] = split, examiner, _cross_validate(split, partial(stage.product, examiner))
-    return baselines
-
-
-def _print(
-    evaluator: Evaluator, title: str, columns: dict[str, dict[str, Outcome]], timed: bool
-) -> None:
-    header, rows, notes = ["Evidence"], {}, []
-    for name, (split, _, product) in _baselines(evaluator).items():
-        right = product.right_by_default
-        header += [f"{name}: wrong names", "log loss", "microseconds a read"][: 2 + timed]
-        notes.append(f"{right:,} right names for {len(split.queries):,} queries on {name}")
-        for label, outcome in columns[name].items():
-            cells = [
-                outcome.wrong_at(right),
-                f"{outcome.log_loss:.4f}",
-                round(outcome.microseconds),
+        simulator = Simulator(Searcher(split.reference))
+        header += [f"{name}, {rank}" for rank in _SHARE_GIVEN]
+        for label, variant in VARIANTS.items():
+            runs = [
+                _wrong_names(simulator, split, variant, seed, evaluator.threads) for seed in _SEEDS
             ]
-            rows.setdefault(label, [label]).extend(cells[: 2 + timed])
-    print_table(title, header, rows.values())
-    print(
-        f"\nWrong names are counted where the right ones equal the product's at "
-        f"{DEFAULT_CONFIDENCE}: {', and '.join(notes)}."
+            spreads = zip(np.mean(runs, axis=0), np.std(runs, axis=0, ddof=1), strict=True)
+            rows[label] += [f"{mean:,.0f} ± {deviation:.0f}" for mean, deviation in spreads]
+    print_table(f"Wrong names, mean and deviation of {len(_SEEDS)} seeds", header, rows.values())
+
+
+def _wrong_names(
+    simulator: Simulator, split: Split, variant: Variant, seed: int, threads: int
+) -> list[int]:
+    searcher, settings = simulator.searcher, FitSettings.resolve(seed=seed)
+    embedding = (
+        None if variant.vectors == "taxonomy" else word2vec_embedding(searcher, settings, threads)
     )
+    if variant.vectors == "random":
+        embedding = _random_like(embedding, seed)
+    extractor, _, examples = training_examples(simulator, settings, embedding, threads)
+    used = np.float32([name not in variant.without for name in FEATURES])
+    taxonomy = split.reference.taxonomy
+    depth = len(taxonomy.rank_names)
+    network = fit_network(examples.features * used, examples.ranks, examples.right, depth, seed)
 
-
-def _cross_validate(split: Split, gather: stage.Stage, first_seed: int = 0) -> Outcome:
-    """Calibrate on the queries of other genera, so that no stage learns its own answers."""
-    census, queries = Census.of(split.reference), split.queries
-    gather(queries.take([0]))  # Loading the kernels is no cost of a read.
-    started = time.process_time()
-    parts, evidence = zip(*map(gather, queries.batches(_BATCH)), strict=True)
-    microseconds = 1e6 * (time.process_time() - started) / len(queries)
-
-    proposals, evidence = _joined(parts), np.concatenate(evidence).astype(np.float32)
-    owners, ranks = proposals.reads, census.ranks[proposals.nodes]
-    truth, depth = split.truth[owners, ranks], split.truth.shape[1]
-    right, probabilities = truth == proposals.nodes, np.zeros(len(ranks), np.float32)
-    for fold in range(FOLDS):
-        tested = split.folds[owners] == fold
-        taught = ~tested & (truth >= 0)
-        for seed in range(first_seed, first_seed + _NETWORKS):
-            with patch.object(networks, "_MOST_EPOCHS", _EPOCHS):
-                network = Network.fit(evidence[taught], ranks[taught], right[taught], depth, seed)
-            probabilities[tested] += (
-                network.probabilities(evidence[tested], ranks[tested]) / _NETWORKS
-            )
-    tied = share_probabilities(census, proposals, probabilities, np.ones(len(probabilities)))
-    log_loss = _log_loss(split.truth, census, proposals, probabilities)
-
-    paths = Assessment.unassigned(len(queries), depth)
-    choose_paths(census, proposals, probabilities, tied, np.ones(len(queries), np.float32), paths)
-    given, truth = census.ancestors[paths.nodes, 1:], split.truth[:, 1:]
-    judged = (given >= 0) & (truth >= 0)
-    confidences, right = paths.confidences[:, 1:][judged], (given == truth)[judged]
-    by_default = int(right[confidences >= DEFAULT_CONFIDENCE].sum())
-    return Outcome(
-        right[np.argsort(-confidences, kind="stable")], by_default, log_loss, microseconds
+    proposals, features = extractor.extract(
+        searcher.search(locate(split.queries, 0, split.reference))
     )
+    ranks = taxonomy.ranks[proposals.nodes]
+    order = np.argsort(-network.probabilities(features * used, ranks), kind="stable")
+    truth, ranks, nodes = (
+        split.truth[proposals.reads, ranks][order],
+        ranks[order],
+        proposals.nodes[order],
+    )
+    counts = []
+    for rank, share in _SHARE_GIVEN.items():
+        judged = (ranks == taxonomy.rank_names.index(rank)) & (truth >= 0)
+        places = np.flatnonzero((truth == nodes)[judged])
+        right = int(share * len(places))
+        counts.append(int(places[right]) - right)
+    return counts
 
 
-def _joined(parts: tuple[Proposals, ...]) -> Proposals:
-    starts, *columns = zip(*parts, strict=True)
-    counts = np.concatenate([[0], *map(np.diff, starts)])
-    return Proposals(np.cumsum(counts), *map(np.concatenate, columns))
-
-
-def _log_loss(
-    truth: np.ndarray, census: Census, proposals: Proposals, probabilities: np.ndarray
-) -> float:
-    """For each query and rank, of the true name, or of no name where the reference lacks it."""
-    cells = proposals.reads, census.ranks[proposals.nodes]
-    of_any, of_truth = np.zeros((2, *truth.shape))
-    np.add.at(of_any, cells, probabilities)
-    np.add.at(of_truth, cells, probabilities * (truth[cells] == proposals.nodes))
-    known = (census.end_rows > census.first_rows)[truth]
-    losses = -np.log(np.maximum(np.where(known, of_truth, 1 - of_any), _LEAST_CHANCE))
-    return float(losses[:, 1:][truth[:, 1:] >= 0].mean())
+def _random_like(trained: Embedding, seed: int) -> Embedding:
+    normal, dimensions = np.random.default_rng(seed).standard_normal, trained.settings.dimensions
+    tables = {
+        model: Table.pack(normal((len(table.packed), dimensions), np.float32))
+        for model, table in trained.tables.items()
+    }
+    return Embedding(trained.settings, trained.vocabularies, tables)

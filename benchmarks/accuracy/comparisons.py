@@ -120,6 +120,39 @@ def calibration(evaluator: Evaluator) -> Iterator[Target]:
     return _targets_by_region("Whole reads", results)
 
 
+def novelty(evaluator: Evaluator) -> Iterator[Target]:
+    """The share of new species as estimated from each case's reads, and what assuming it gives."""
+    rows = []
+    for name in evaluator.cases:
+        table = evaluator.classifier(name).classify(
+            evaluator.case(name).queries, novelty="estimate"
+        )
+        scores = evaluator.score(name, table)
+        right, wrong = (
+            sum(each["species"][key] for each in scores.values()) for key in ("right", "wrong")
+        )
+        share = f"{100 * table['Assumed novelty'].iloc[0]:.0f}"
+        rows.append(
+            [
+                name,
+                share,
+                f"{right:,} / {wrong:,}",
+                _worst_ece(scores),
+                _worst_ece(evaluator.ours(name)),
+            ]
+        )
+        worst = max(each["all"]["ECE"] for each in scores.values())
+        yield Target(f"ECE on {name} with the estimate, worst region", worst, "at most", 0.03)
+        if name == "unite-strains" and (peer := evaluator.peer(name, "Naive Bayes")):
+            for region, each in scores.items():
+                what = f"Species TPR on {name} with the estimate, {region}"
+                yield Target(
+                    what, each["species"]["TPR"], "at least", peer[region]["species"]["TPR"]
+                )
+    header = ["Case", "New species (%)", "Species right / wrong", "ECE", "ECE by default"]
+    print_table("With the estimated novelty", header, rows)
+
+
 def cut(evaluator: Evaluator) -> Iterator[Target]:
     """Reads cut to 150 bases, beside SINTAX on the same cut reads."""
     results: Results = {}

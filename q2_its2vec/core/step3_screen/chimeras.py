@@ -27,6 +27,8 @@ _LEAST_DISTANCE = 0.03
 _LEAST_CHANGE, _MOST_RATIO = 5.0, 0.3
 # A part without rRNA that is farther from every reference may be junk, and no other template.
 _CLEAR = 0.3
+# One part must be nearer than chance ever is.
+_RELATED = 0.25
 # A part may be of any hit that lags by less.
 _LAG, _LAG_PER_DISTANCE = 0.01, 0.3
 # Two references must save this many edits over the best one, and more the farther they are: a new
@@ -63,7 +65,11 @@ def find_chimeras(searcher: Searcher, hits: Hits) -> Chimeras:
     gain = (_differences(hits)[reads] - apart) * bases
     least = np.maximum(_LEAST_GAIN, _LEAST_RELATIVE_GAIN * apart.min(axis=0) * bases.sum(axis=0))
     explained = gain.sum(axis=0) >= least
-    found = (ancestors != _NONE) & (explained | (hits.second_copies[reads] > 0))
+    found = (
+        (ancestors != _NONE)
+        & (apart.min(axis=0) <= _RELATED)
+        & (explained | (hits.second_copies[reads] > 0))
+    )
     return Chimeras(
         reads[found], breakpoints[reads[found]], ancestors[found], parts.take(np.tile(found, 2))
     )

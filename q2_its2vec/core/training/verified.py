@@ -67,7 +67,7 @@ def training_examples(
         embedding is None
         and settings.embedding != FitSettings.resolve(seed=settings.seed).embedding
     ):
-        embedding = _word2vec(searcher, settings, n_jobs)
+        embedding = word2vec_embedding(searcher, settings, n_jobs)
     log.info("Measuring the gaps between species")
     separation = measure_separation(searcher, n_jobs)
 
@@ -98,7 +98,8 @@ def _taxonomy_vectors(searcher: Searcher, rows: np.ndarray, settings: FitSetting
         return taxonomy_embedding(spacers, groups, settings.embedding)
 
 
-def _word2vec(searcher: Searcher, settings: FitSettings, n_jobs: int) -> Embedding:
+def word2vec_embedding(searcher: Searcher, settings: FitSettings, n_jobs: int) -> Embedding:
+    """Train on a sample of the references' spacers."""
     from q2_its2vec.core.training.word2vec import train_embedding  # gensim is slow to import
 
     codes, windows = searcher.targets.codes, searcher.targets.windows
