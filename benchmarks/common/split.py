@@ -9,14 +9,13 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.spacers import find_spacers, has_both_spacers
 from q2_its2vec.core.taxonomy.tree import species_rank
 
-FOLDS = 3
 _SHARE_OF_SPECIES, _SHARE_OF_GENERA, _SHARE_OF_STRAINS = 0.3, 0.08, 0.5
 # As much of 5.8S as the usual primers leave on a read.
 _GENE_KEPT = 30
 
 
 class Split(NamedTuple):
-    """What is kept, and queries with their true taxon at each rank and their genus's fold.
+    """What is kept, and queries with their true taxon at each rank.
 
     The kept reference has the whole taxonomy, in which some taxa now have no sequence.
     """
@@ -24,7 +23,6 @@ class Split(NamedTuple):
     reference: Reference
     queries: Sequences
     truth: np.ndarray
-    folds: np.ndarray
     regions: list[str]
 
 
@@ -53,6 +51,5 @@ def hold_out(reference: Reference, seed: int = 0) -> Split:
     nodes = reference.nodes[~held]
     nodes.flags.writeable = False
     kept = Reference(reference.sequences.take(np.flatnonzero(~held)), nodes, taxonomy)
-    folds = rng.integers(FOLDS, size=len(taxonomy))[genera[rows]]
     regions = ["full"] * len(full) + ["its1"] * len(its1) + ["its2"] * len(its2)
-    return Split(kept, Sequences.concatenate([full, its1, its2]), lineages[rows], folds, regions)
+    return Split(kept, Sequences.concatenate([full, its1, its2]), lineages[rows], regions)

@@ -314,7 +314,7 @@ class Classifier:
     @cached_property
     def _namer(self) -> Namer:
         mix = self.model.mix if isinstance(self.model, MixModel) else None
-        return Namer(self.reference, None if mix is None else float(mix[IS_NEW].sum()))
+        return Namer(self.reference, mix)
 
     @cached_property
     def _no_reads(self) -> Assessment:

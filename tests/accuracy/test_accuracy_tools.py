@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.accuracy.ablation import Outcome
 from benchmarks.accuracy.robustness import flanked, trimmed
 from benchmarks.common.split import hold_out
 from q2_its2vec.core.reference.reference import Reference
@@ -10,14 +9,13 @@ from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 GENUS, SPECIES = 5, 6
 
 
-def test_a_split_keeps_no_query_and_no_genus_in_two_folds():
+def test_a_split_keeps_no_query():
     reference = Reference.build(*simulate_reference(n_species=200, strains=3, seed=0))
-    kept, queries, truth, folds, _ = hold_out(reference)
+    kept, queries, truth, _ = hold_out(reference)
     assert not set(queries.ids) & set(kept.sequences.ids)
     classes = dict(zip(reference.sequences.ids, reference.nodes, strict=True))
     assert truth[:, SPECIES].tolist() == [classes[name] for name in queries.ids]
     assert kept.nodes.tolist() == [classes[name] for name in kept.sequences.ids]
-    assert len(set(zip(truth[:, GENUS], folds, strict=True))) == len(set(truth[:, GENUS]))
     known = np.isin(truth[:, GENUS:], kept.taxonomy.ancestors[kept.nodes])
     assert set(map(tuple, known)) == {(True, True), (True, False), (False, False)}
 
@@ -32,8 +30,3 @@ def test_flanks_really_come_off_and_go_on(simulated, region):
     ):
         assert spacers in read[20:-20]
         assert spacers in amplicon[40:-40]
-
-
-def test_wrong_names_are_counted_up_to_the_last_right_one_needed():
-    outcome = Outcome(np.array([1, 0, 1, 1, 0, 0, 1, 0], bool), 0, 0.0, 0.0)
-    assert [outcome.wrong_at(right) for right in range(1, 6)] == [0, 1, 1, 3, None]

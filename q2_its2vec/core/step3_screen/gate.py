@@ -18,11 +18,11 @@ from q2_its2vec.core.step3_screen.fungal_gene import fungal_gene_scores
 from q2_its2vec.core.storage import Parts, Stored, require
 
 # Other organisms' ITS is more like ours than training's decoys are, so even odds are not enough.
-RELATED = 0.85
+RELATED = 0.8
 _BEST = 4
 # No reference shows what other kingdoms' 5.8S is like, so its weight is fixed. It can speak more
 # for a read than against it, since some true fungi have a very divergent one.
-_LOGITS_OF_AN_EDIT, _LEAST_SCORE, _SURELY_FUNGAL = 2.0, -1.0, 2.5
+_LOGITS_OF_AN_EDIT, _LEAST_SCORE, _SURELY_FUNGAL = 2.0, -0.25, 2.5
 
 
 class GateFeatures(NamedTuple):

@@ -3,9 +3,6 @@
 A confidence depends on those shares. A model's probabilities under one mix of kinds give those
 under any other by Bayes' rule, and the mix of unlabelled reads can be estimated from them by
 expectation maximisation (Saerens, Latinne and Decaestecker 2002).
-
-A table's `Novelty` column is each read's probability of being a new species, and `Assumed novelty`
-the share that it rests on. `estimate_novelty` takes the two.
 """
 
 from enum import IntEnum
@@ -22,6 +19,8 @@ Novelty = float | str | None
 # The assumed mix weighs as so many reads, so that a handful cannot push a share to 0 or 1.
 _PRIOR_READS = 10
 _ROUNDS = 200
+# Tables are rounded to this.
+_LEAST_SHARE = 1e-4
 
 
 class QueryKind(IntEnum):
@@ -60,8 +59,18 @@ def estimate_mix(posteriors: np.ndarray, assumed: np.ndarray) -> np.ndarray:
     return mix
 
 
-def estimate_novelty(novelties: np.ndarray, assumed: float) -> float:
-    """The likeliest share of new species, from the two columns of a table's named reads."""
-    assumed = min(max(assumed, 1e-3), 1 - 1e-3)
-    posteriors = np.column_stack([1 - novelties, novelties])
-    return float(estimate_mix(posteriors, np.array([1 - assumed, assumed]))[1])
+def estimate_novelty(posteriors: np.ndarray, assumed: np.ndarray) -> float:
+    """The likeliest share of new species, from `table_shares` of reads and of the assumed mix."""
+
+    def with_the_rest(shares: np.ndarray) -> np.ndarray:
+        rest = 1 - shares.sum(axis=-1, keepdims=True)
+        return np.concatenate([shares, rest], axis=-1).clip(_LEAST_SHARE)
+
+    return float(estimate_mix(with_the_rest(posteriors), with_the_rest(assumed))[0])
+
+
+def table_shares(kinds: np.ndarray) -> np.ndarray:
+    """What a table keeps of each kind's share: that of new species, and that of near copies."""
+    return np.stack(
+        [kinds[..., IS_NEW].sum(axis=-1), kinds[..., QueryKind.SIMULATED_STRAIN]], axis=-1
+    )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from q2_its2vec.core.step4_methods.novelty import IS_NEW
+from q2_its2vec.core.step4_methods.novelty import table_shares
 from q2_its2vec.core.step5_naming.assessment import Assessment
 from q2_its2vec.core.step5_naming.stops import stop_reasons
 from q2_its2vec.core.taxonomy.tree import ROOT, species_rank
@@ -31,8 +31,7 @@ STOP_REASON = "Stop reason"
 COVERAGE = "Coverage"
 NEAREST_NAME = "Nearest name"
 CANDIDATES = "Candidates"
-NOVELTY = "Novelty"
-ASSUMED_NOVELTY = "Assumed novelty"
+MIX_COLUMNS = ("Novelty", "Near copy", "Assumed novelty", "Assumed near copy")
 # Lower case, because pandas reads "None" as a blank cell.
 NO_REFERENCE = "none"
 
@@ -68,8 +67,8 @@ def _steps(shares: np.ndarray) -> np.ndarray:
 class Namer:
     """Turns assessments against one reference into columns of text."""
 
-    def __init__(self, reference: Reference, assumed_novelty: float | None = None) -> None:
-        self._reference, self._assumed_novelty = reference, assumed_novelty
+    def __init__(self, reference: Reference, mix: np.ndarray | None = None) -> None:
+        self._reference, self._mix = reference, mix
         self._taxonomy = taxonomy = reference.taxonomy
         lineages = list(taxonomy.labels)
         for node, parent in enumerate(taxonomy.parents.tolist()):
@@ -95,7 +94,7 @@ class Namer:
     @property
     def numeric_columns(self) -> list[str]:
         """The columns whose texts are numbers."""
-        novelty = [] if self._assumed_novelty is None else [NOVELTY, ASSUMED_NOVELTY]
+        novelty = [] if self._mix is None else list(MIX_COLUMNS)
         return [
             CONFIDENCE,
             *map(rank_column, self._taxonomy.rank_names),
@@ -130,8 +129,8 @@ class Namer:
             columns[COVERAGE] = _numerals(_STEPS // 100)[_steps(assessment.coverages)]
             columns[NEAREST_NAME] = self._reference_names[assessment.nearest]
             columns[CANDIDATES] = self._candidates(assessment, named)
-            if self._assumed_novelty is not None:
-                columns |= _novelty_columns(assessment.query_kinds, self._assumed_novelty)
+            if self._mix is not None:
+                columns |= _mix_columns(assessment.query_kinds, self._mix)
         return columns
 
     def _candidates(self, assessment: Assessment, named: np.ndarray) -> np.ndarray:
@@ -152,14 +151,12 @@ class Namer:
         return texts
 
 
-def _novelty_columns(query_kinds: np.ndarray, assumed: float) -> dict[str, np.ndarray]:
-    """A read without a path tells nothing, so it keeps the share that was assumed."""
-    shares = np.full(len(query_kinds), assumed)
-    own = np.where(query_kinds.any(axis=1), query_kinds[:, IS_NEW].sum(axis=1), shares)
-    return {
-        NOVELTY: _numerals(_STEPS)[_steps(own)],
-        ASSUMED_NOVELTY: _numerals(_STEPS)[_steps(shares)],
-    }
+def _mix_columns(query_kinds: np.ndarray, mix: np.ndarray) -> dict[str, np.ndarray]:
+    """A read without a path tells nothing, so it keeps the shares that were assumed."""
+    assumed = np.broadcast_to(mix, query_kinds.shape)
+    own = np.where(query_kinds.any(axis=1, keepdims=True), query_kinds, assumed)
+    shares = np.hstack([table_shares(own), table_shares(assumed)])
+    return dict(zip(MIX_COLUMNS, _numerals(_STEPS)[_steps(shares)].T, strict=True))
 
 
 def tsv_lines(columns: list[list[str]]) -> bytes:

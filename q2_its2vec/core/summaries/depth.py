@@ -19,7 +19,6 @@ FEATURES = "Features"
 ABUNDANCE = "Abundance"
 NAMED_TO = "Named to"
 GROUP = "Group"
-_NOVELTIES = [naming.NOVELTY, naming.ASSUMED_NOVELTY]
 # A low identity that these explain is no sign of a new species.
 _NOT_NEW = (Stop.TOO_SHORT, Stop.CHIMERA, Stop.POOR_COVERAGE, Stop.UNNAMED_HYPOTHESIS)
 
@@ -62,7 +61,7 @@ class Depths:
 
         features = classification.rename_axis(FEATURE_ID).reset_index()
         measured = features.columns.intersection([IDENTITY, naming.COVERAGE])
-        numbers = [naming.CONFIDENCE, *_NOVELTIES, *measured, *per_rank]
+        numbers = [naming.CONFIDENCE, *naming.MIX_COLUMNS, *measured, *per_rank]
         for column in features.columns.intersection(numbers):
             features[column] = pd.to_numeric(features[column], errors="coerce").astype(float)
         # classify leaves no cell blank, and writes 0 where it aligned nothing.
@@ -137,11 +136,11 @@ class Depths:
 
         None without those columns, or if tables that assumed different shares were merged.
         """
-        rows = self.features.reindex(columns=_NOVELTIES)[self.depths > 0].dropna()
-        novelties, assumed = rows.to_numpy(float).T
-        if len(set(assumed)) != 1:
+        rows = self.features.reindex(columns=naming.MIX_COLUMNS)[self.depths > 0].dropna()
+        own, assumed = np.hsplit(rows.to_numpy(float), 2)
+        if len(np.unique(assumed, axis=0)) != 1:
             return None
-        return estimate_novelty(novelties, assumed[0]), assumed[0]
+        return estimate_novelty(own, assumed[0]), assumed[0, 0]
 
     def short_of_species(self) -> pd.Series:
         """Which features have a name, but one that ends above species."""

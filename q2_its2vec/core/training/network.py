@@ -1,4 +1,4 @@
-"""Fitting the default method's network."""
+"""Fitting the network that turns features into probabilities."""
 
 import warnings
 
@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from q2_its2vec.core.step4_methods.verified.network import MOST_DEVIATIONS, NARROW, WIDTH, Network
+from q2_its2vec.core.step4_methods.network import MOST_DEVIATIONS, NARROW, WIDTH, Network
 
 _BATCH = 512
 # Many queries come from one reference, so a network without much decay learns them by heart.
-_RATE, _DECAY = 4e-3, 0.2
+_RATE, _DECAY = 4e-3, 0.1
 _UPDATES, _MOST_EPOCHS = 12_000, 80
 # The weights are averaged over the later rounds, which removes most of the noise of the updates.
 _ROUNDS, _AVERAGED = 120, 70

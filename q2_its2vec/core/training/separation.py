@@ -8,7 +8,8 @@ from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
 from q2_its2vec.core.step4_methods.verified.separation import NONE, STEP, Separation
 
-# A query hides one reference, species or genus, which seldom holds all of so many relatives.
+# A query hides one reference, species or genus. So two relatives suffice, and a third of another
+# genus than the first.
 _RELATIVES = 3
 
 
@@ -16,7 +17,7 @@ def measure_separation(searcher: Searcher, n_jobs: int) -> Separation:
     """Search the reference with each of its own sequences."""
     members, rows = searcher.reference.membership, np.arange(len(searcher.reference.nodes))
     steps = np.full((len(rows), 3, 2, _RELATIVES), NONE, np.uint8)
-    relatives = np.full((len(rows), 3, 2, _RELATIVES - 1), -1, np.int32)
+    relatives = np.full((len(rows), 3, 2, _RELATIVES - 1, 2), -1, np.int32)
     named = rows[members.ancestors[members.nodes, members.species] >= 0]
 
     def measure(block: np.ndarray) -> None:
@@ -56,9 +57,18 @@ def _note_relatives(
                 place = counts[relation]
                 if species < 0 or place == _RELATIVES or species in noted:
                     continue
+                if not relation and place == _RELATIVES - 1:
+                    genera = (
+                        members.ancestors[species, members.genus],
+                        members.ancestors[noted[0], members.genus],
+                    )
+                    if genera[0] == genera[1] >= 0:
+                        continue
                 if not relation:
                     noted[place] = species
                 if place < _RELATIVES - 1:
-                    relatives[row, region, relation, place] = hits.rows[read, lane]
+                    hit, bounds = hits.rows[read, lane], relatives[row, region, relation, place]
+                    bounds[0] = hit if relation else members.first_rows[species]
+                    bounds[1] = hit + 1 if relation else members.end_rows[species]
                 steps[row, region, relation, place] = step
                 counts[relation] += 1

@@ -184,8 +184,7 @@ def _add_novelty(page: Page, estimated: float, assumed: float) -> None:
         "A confidence rests on an assumed share of features whose species the reference lacks. The "
         "estimate weighs the evidence of every named feature, so it also counts new species that "
         "are too like a reference to be listed below. With few features it stays near the "
-        "assumption. It runs high where known species are far from their references; classify "
-        "with --p-novelty estimate allows for that, and its result then shows here.",
+        "assumption.",
     )
     page.facts({"Estimated": f"{estimated:.0%}", "Assumed": f"{assumed:.0%}"})
     if abs(estimated - assumed) > _NOTABLE_GAP:

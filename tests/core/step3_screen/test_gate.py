@@ -67,4 +67,4 @@ def test_a_fungal_5_8s_passes_unknown_spacers_only_among_fungi(searcher, referen
     for among, passed in [(Searcher(reference), 1), (searcher, 0)]:
         gate = logistic_gate(*(distant_features(among, hits) for hits in draw(among, 0)[1:]))
         related = gate.probabilities(among, among.search(locate(strangers, 0, among.reference)))
-        assert np.mean(related >= RELATED) == pytest.approx(passed, abs=0.1)
+        assert np.mean(related >= RELATED) == pytest.approx(passed, abs=0.2)

@@ -76,7 +76,7 @@ def test_the_share_of_new_species_is_estimated_from_the_named_features():
     novelties = [0.8] * 740 + [0.2] * 260 + [0.0] * 500
     table = pd.DataFrame({"Taxon": ["k__F"] * 1000 + ["Unassigned"] * 500, "Novelty": novelties})
     assert Depths.of(table).novelty() is None
-    table["Assumed novelty"] = "0.5"
+    table[["Near copy", "Assumed novelty", "Assumed near copy"]] = "0", "0.5", "0"
     assert Depths.of(table).novelty() == pytest.approx((0.9, 0.5), abs=0.03)
     table.loc[0, "Assumed novelty"] = "0.1"
     assert Depths.of(table).novelty() is None

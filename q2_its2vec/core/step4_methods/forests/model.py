@@ -15,10 +15,10 @@ from q2_its2vec.core.step4_methods.forests.calibration import Evidence, Features
 from q2_its2vec.core.step4_methods.forests.plan import describe, taxa_by_rank
 from q2_its2vec.core.step4_methods.forests.voter import Voter
 from q2_its2vec.core.step4_methods.forests.votes import last_taxa
+from q2_its2vec.core.step4_methods.network import Network
 from q2_its2vec.core.step4_methods.novelty import QueryKind
 from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.step4_methods.verified.model import OUTCOMES
-from q2_its2vec.core.step4_methods.verified.network import Network
 from q2_its2vec.core.step4_methods.verified.paths import reweigh
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank

@@ -164,9 +164,7 @@ def _records(
             # A rival that is not among the hits is taken to lie just beyond them.
             rival, second_rival = min(rivals.nearest, last), min(rivals.second, last)
             references, own_classes = _size(members, node, left_out)
-            parent_references, parent_classes = _size(
-                members, members.parents[node], hits.left_out[read]
-            )
+            parent_references, parent_classes = _size(members, members.parents[node], left_out)
             mean, mean_margin = _cosine(members, proposals, similarities, read, proposal, 0)
             cosine, cosine_margin = _cosine(members, proposals, similarities, read, proposal, 1)
             row = table[proposal]

@@ -9,11 +9,11 @@ import numpy as np
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step4_methods.network import Network
 from q2_its2vec.core.step4_methods.novelty import QueryKind
 from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.step4_methods.verified.centroids import Centroids
 from q2_its2vec.core.step4_methods.verified.features import FEATURES, feature_table
-from q2_its2vec.core.step4_methods.verified.network import Network
 from q2_its2vec.core.step4_methods.verified.paths import best_paths, reweigh, share_probabilities
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals, propose
 from q2_its2vec.core.step4_methods.verified.separation import Separation

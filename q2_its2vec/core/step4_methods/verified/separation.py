@@ -21,7 +21,8 @@ class Separation(NamedTuple):
     """By reference, region and relation, the distances of its nearest relatives in rising order.
 
     The regions are ITS1, ITS2 and both. A simulated query must not learn of the references that it
-    hides, so a fit keeps several relatives, and the `rows` of all but the last. Only one is stored.
+    hides, so a fit keeps several relatives and, of all but the last, the (start, end) of the `rows`
+    that must be hidden for it to be gone. Only the nearest is stored.
     """
 
     steps: np.ndarray
@@ -35,7 +36,7 @@ class Separation(NamedTuple):
     def from_stored(cls, stored: Stored, references: int) -> Separation:
         """Open stored distances."""
         steps = stored.array("steps", np.uint8, (references, 3, 2, 1))
-        return cls(steps, np.zeros((references, 3, 2, 0), np.int32))
+        return cls(steps, np.zeros((references, 3, 2, 0, 2), np.int32))
 
 
 @inlined
@@ -46,7 +47,8 @@ def nearest_relative(
     region, place = max(spacers, 1) - 1, 0
     while (
         place < separation.rows.shape[3]
-        and left_out[0] <= separation.rows[row, region, relation, place] < left_out[1]
+        and left_out[0] <= separation.rows[row, region, relation, place, 0]
+        and separation.rows[row, region, relation, place, 1] <= left_out[1]
     ):
         place += 1
     return int(separation.steps[row, region, relation, place])
