@@ -1,10 +1,12 @@
 """A reference's flaws do not become confident wrong names, nor cost the right ones."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step1_spacers.genes import known_genes
@@ -122,3 +124,21 @@ def test_a_reference_of_one_genus_does_not_claim_its_neighbours(simulated):
     table = answers(list(np.array(strings)[own]), kept, strings)
     assert table["Taxon"][own].tolist() == kept
     assert not table["Taxon"][~own].str.contains("g__").any()
+
+
+def test_a_real_chimeric_reference_does_not_cost_cladosporium_its_order(shared):
+    case = shared / "data/cases/unite"
+    taxa = pd.read_csv(case / "reference.tsv.gz", sep="\t", index_col=0)["Taxon"]
+    sequences = read_fasta(case / "reference.fasta.gz")
+    taxa = taxa[sequences.ids]
+    rows = np.flatnonzero(taxa.str.contains("o__Capnodiales|c__Tremellomycetes"))
+    classifier = Classifier.fit(sequences.take(rows), taxa.iloc[rows].tolist(), SETTINGS)
+    reads = read_fasta(shared / "data/real/gut-its1-asvs.fasta")
+    table = classifier.classify(reads)
+    (odd,) = (
+        row for row, name in enumerate(classifier.reference.sequences.ids) if "HG936980" in name
+    )
+    hits = classifier.examine(reads).hits
+    identical = ((hits.rows == odd) & (hits.distances == 0)).any(axis=1)
+    assert identical.any()
+    assert table["Taxon"][identical].str.contains("o__Capnodiales").all()

@@ -22,6 +22,8 @@ _BLOCK_BYTES = 1 << 20
 _GZIP_MAGIC = b"\x1f\x8b"
 _FASTQ_RECORDS = 4_000
 _INDENTED_HEADER = re.compile(rb"\n[ \t]+>")
+# How dnaio reports empty lines at the end of a file.
+_BLANK_LAST_RECORD = re.compile(r"final record was: '(\\[rn])*'")
 _UNPACK_FIRST = "If it is a .tgz or .zip archive, unpack it and give the FASTA file inside."
 
 
@@ -98,12 +100,17 @@ def first_words(records: Records, path: FilePath) -> list[str]:
 
 
 def _fastq_records(handle: Any, path: FilePath) -> Iterator[Records]:
+    reads = _fastq_reads(handle, path)
+    while batch := list(islice(reads, _FASTQ_RECORDS)):
+        yield Records([r.name.encode() for r in batch], [r.sequence.encode() for r in batch])
+
+
+def _fastq_reads(handle: Any, path: FilePath) -> Iterator[Any]:
     try:
-        reads = iter(dnaio.FastqReader(handle))
-        while batch := list(islice(reads, _FASTQ_RECORDS)):
-            yield Records([r.name.encode() for r in batch], [r.sequence.encode() for r in batch])
+        yield from dnaio.FastqReader(handle)
     except dnaio.FileFormatError as error:
-        raise InputError(f"{file_name(path)}: {' '.join(str(error).split())}") from None
+        if not _BLANK_LAST_RECORD.search(str(error)):
+            raise InputError(f"{file_name(path)}: {' '.join(str(error).split())}") from None
 
 
 def _fasta_records(handle: Any, path: FilePath) -> Iterator[Records]:

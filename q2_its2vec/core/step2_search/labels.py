@@ -11,9 +11,9 @@ from q2_its2vec.core.step2_search.index import CANDIDATES_OF_A_CLASS
 
 # Only near a read are its hits near each other too.
 _NEAR = 0.03
-# How much farther a hit may be and still contradict another: two genera can lie within a few
-# edits, and two families hardly within the bound of a species.
-_LAG_AT_GENUS, _LAG_ABOVE_GENUS = 0.005, 0.03
+# How much farther than a hit the others may be that vote on its genus, family, order and higher
+# taxa. Two genera can lie within a few edits, and two classes hardly within a tenth.
+_LAGS = np.array([0.005, 0.03, 0.05, 0.12])
 _LEAST_VOTES, _LEAST_VOTE_SHARE = 3, 0.75
 # Less than one edit.
 _EQUALLY_NEAR = 0.002
@@ -42,7 +42,7 @@ def _uncontradicted(
     for rank in range(min(members.genus + 1, members.species)):
         if path[rank] < 0:
             continue
-        limit = distances[lane] + (_LAG_AT_GENUS if rank == members.genus else _LAG_ABOVE_GENUS)
+        limit = distances[lane] + _LAGS[min(members.genus - rank, len(_LAGS) - 1)]
         rival = -1
         for other, node in enumerate(nodes):
             taxon = members.ancestors[node, rank]
@@ -53,7 +53,7 @@ def _uncontradicted(
                 and (rival < 0 or distances[other] < distances[rival])
             ):
                 rival = other
-        if rival < 0:
+        if rival < 0 or distances[rival] > distances[lane] + _NEAR:
             continue
         against = total = 0.0
         renamed = False

@@ -38,7 +38,7 @@ NO_REFERENCE = "none"
 # Confidences are rounded to these steps before they meet the threshold, so that the figure shown
 # explains the cut, and 70 votes of 100 reach 0.7 in single precision too.
 _STEPS = 10_000
-# After the first, a candidate is listed from this probability on.
+# After the first, and but for a tie, a candidate is listed from this probability on.
 _WORTH_LISTING = 0.05
 
 
@@ -142,7 +142,9 @@ class Namer:
         confidences = assessment.candidate_confidences[reads, ranks]
         texts, started = np.full(len(named), NO_REFERENCE, object), np.zeros(len(named), bool)
         for place in range(nodes.shape[1]):
-            listed = is_child[:, place] & (~started | (confidences[:, place] >= _WORTH_LISTING))
+            listed = is_child[:, place] & (
+                ~started | assessment.tied | (confidences[:, place] >= _WORTH_LISTING)
+            )
             # Rounded down, so that a name below the cut never seems to reach it.
             percents = _steps(confidences[listed, place]) * 100 // _STEPS
             entries = self._names[nodes[listed, place]] + _IN_BRACKETS[percents]

@@ -67,7 +67,7 @@ def _train(
                 order = np.r_[order, rng.permutation(len(inputs))]
             rows, order = order[:size], order[size:]
             try:
-                learner.partial_fit(inputs[rows], labels[rows], np.arange(outcomes))
+                learner.partial_fit(inputs[rows], labels[rows], classes=np.arange(outcomes))
             except UserWarning as interruption:
                 raise KeyboardInterrupt from interruption
             snapshots.append([each.copy() for each in learner.coefs_ + learner.intercepts_])

@@ -81,3 +81,13 @@ def test_each_format_reads_alike_from_a_file_or_a_pipe(path, monkeypatch, text, 
         monkeypatch.setattr("sys.stdin", stdin)
         sequences = fasta.read_fasta("-" if piped else path)
     assert (sequences.ids, sequences.strings()) == (["a", "b"], ["ACGT", "NN"])
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\n\n", "\r\n\r\n\r\n"], ids=repr)
+def test_fastq_may_end_in_empty_lines_but_not_in_half_a_record(tmp_path, end):
+    path = tmp_path / "reads.fastq"
+    path.write_text(f"@a\nACGT\n+\nIIII{end}")
+    assert read_fasta(path).strings() == ["ACGT"]
+    path.write_text(f"@a\nACGT\n+\nIIII\n@b\nAC{end}")
+    with pytest.raises(InputError, match=r"reads\.fastq"):
+        read_fasta(path)

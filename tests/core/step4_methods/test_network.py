@@ -28,7 +28,9 @@ def network():
 def test_the_kernel_is_scikit_learn_s_forward_pass(outcomes, monkeypatch):
     calls, fit = [], MLPClassifier.partial_fit
     monkeypatch.setattr(
-        MLPClassifier, "partial_fit", lambda *given: calls.append(given) or fit(*given)
+        MLPClassifier,
+        "partial_fit",
+        lambda *given, **more: calls.append(given) or fit(*given, **more),
     )
     monkeypatch.setattr(training, "_AVERAGED", 1)
     features, ranks, right, _ = draw(600, 0)

@@ -13,6 +13,8 @@ _LEAST_RELATIVE_WEIGHT = 0.02
 _LEAST_GAIN = 1e-9
 # Identical references stay just under an equal share, so that two do not pass a confidence of 0.5.
 _OF_AN_EQUAL_SHARE = 0.99
+# Nor does one of them fall far below it, though the likelier one stays ahead.
+_LEAST_OF_A_SHARE = 0.8
 # Placeholders are earned by a probability to this power: half of them at 0.84, hardly any at 0.5.
 _PLACEHOLDER_POWER = 4
 # Keeps a sum of no weights from dividing by zero.
@@ -86,7 +88,7 @@ def _share(
     # Among equally near taxa the weights count in full; against the others only so far.
     least = heaviest * _LEAST_RELATIVE_WEIGHT
     scale = max(leaders_weight, least) / max(leaders_weight, _TINY)
-    total = weighted = twins_weight = _TINY
+    total = weighted = twins_weight = twins_total = _TINY
     for place in range(first, stop):
         priors[place] = (
             priors[place] * scale if proposals.leading[place] else max(priors[place], least)
@@ -96,6 +98,7 @@ def _share(
             weighted + probabilities[place] * priors[place],
         )
         twins_weight += proposals.identical[place] * priors[place]
+        twins_total += proposals.identical[place] * priors[place] * probabilities[place]
     total = min(total, 1.0)
     if twins > 1 and leaders_weight > lightest_leader:
         # What is left is a taxon that the reference lacks, which is no commoner than the rarest.
@@ -105,8 +108,12 @@ def _share(
         tied[place] = leaders > 1 and proposals.leading[place]
         if twins > 1 and proposals.identical[place]:
             # Nothing in the read tells these taxa apart, however many references each has.
+            share = priors[place] / twins_weight
             probabilities[place] = min(
-                probabilities[place], _OF_AN_EQUAL_SHARE * priors[place] / twins_weight
+                max(
+                    probabilities[place], _LEAST_OF_A_SHARE * share * twins_total * total / weighted
+                ),
+                _OF_AN_EQUAL_SHARE * share,
             )
 
 
