@@ -87,7 +87,7 @@ def test_each_format_reads_alike_from_a_file_or_a_pipe(path, monkeypatch, text, 
 def test_fastq_may_end_in_empty_lines_but_not_in_half_a_record(tmp_path, end):
     path = tmp_path / "reads.fastq"
     path.write_text(f"@a\nACGT\n+\nIIII{end}")
-    assert read_fasta(path).strings() == ["ACGT"]
+    assert fasta.read_fasta(path).strings() == ["ACGT"]
     path.write_text(f"@a\nACGT\n+\nIIII\n@b\nAC{end}")
     with pytest.raises(InputError, match=r"reads\.fastq"):
-        read_fasta(path)
+        fasta.read_fasta(path)
