@@ -13,6 +13,8 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step2_search.searcher import Searcher
+from q2_its2vec.core.step4_methods.novelty import QueryKind
+from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
 from q2_its2vec.core.step4_methods.verified.features import FEATURES
 from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import Simulator
@@ -73,13 +75,23 @@ def _wrong_names(
     used = np.float32([name not in variant.without for name in FEATURES])
     taxonomy = split.reference.taxonomy
     depth = len(taxonomy.rank_names)
-    network = fit_network(examples.features * used, examples.ranks, examples.right, depth, seed)
+    network = fit_network(
+        examples.features * used,
+        examples.ranks,
+        examples.right * len(QueryKind) + examples.kinds,
+        depth,
+        seed,
+        OUTCOMES,
+    )
 
     proposals, features = extractor.extract(
         searcher.search(locate(split.queries, 0, split.reference))
     )
     ranks = taxonomy.ranks[proposals.nodes]
-    order = np.argsort(-network.probabilities(features * used, ranks), kind="stable")
+    order = np.argsort(
+        -network.distributions(features * used, ranks)[:, len(QueryKind) :].sum(axis=1),
+        kind="stable",
+    )
     truth, ranks, nodes = (
         split.truth[proposals.reads, ranks][order],
         ranks[order],

@@ -91,6 +91,9 @@ def reads_with_n(evaluator: Evaluator) -> Iterator[Target]:
             "ITS2": material.species(its2),
             "ITS2, 40 N at each end": material.species([f"{'N' * 40}{r}{'N' * 40}" for r in its2]),
             "ITS2, 30 bases masked": material.species(damage.with_runs_of_n(its2, 1, rng)),
+            "ITS2, a junk tail of 100 bases": material.species(
+                [read + damage.random_bases(100, rng) for read in its2]
+            ),
             "ITS2, its first 30 bases and a junk tail": material.species(
                 [read[:70] + damage.random_bases(150, rng) for read in its2]
             ),

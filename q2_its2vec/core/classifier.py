@@ -101,7 +101,7 @@ def _every_nth(batches: Iterable[Sequences], step: int) -> Iterator[Sequences]:
 
 def learn_embedding(sequences: Sequences, settings: EmbeddingSettings, n_jobs: int) -> Embedding:
     """Train k-mer vectors apart from a classifier, on sequences of either strand."""
-    from q2_its2vec.core.training.orienting import turn_forward
+    from q2_its2vec.core.reference.orienting import turn_forward
     from q2_its2vec.core.training.word2vec import train_embedding
 
     if not len(sequences):

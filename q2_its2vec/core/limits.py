@@ -16,3 +16,5 @@ MAX_DISTANCE_MATRIX_SIZE = 10_000
 MAX_MAPPED_READS = 10_000
 MAX_INSPECTED_READS = 5_000
 MAX_FOLDS = 100
+# A class weight of zero is raised to this, so that a read with only such hits has an answer.
+LEAST_WEIGHT = 1e-12

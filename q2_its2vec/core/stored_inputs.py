@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_its2vec.core.limits import LEAST_WEIGHT
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.storage import Stored, reading, require
-from q2_its2vec.core.training.class_weights import LEAST_WEIGHT
 from q2_its2vec.core.vectors.embedding import Embedding
 
 

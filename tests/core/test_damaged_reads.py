@@ -28,6 +28,10 @@ def classify(classifier, reads, confidence=0.7):
     return classifier.classify(Sequences.from_strings(reads), confidence)
 
 
+def turned(read):
+    return Sequences.from_strings([read]).flipped(True).strings()[0]
+
+
 def junk(length, seed):
     return "".join(np.random.default_rng(seed).choice(list("ACGT"), length))
 
@@ -76,8 +80,15 @@ def test_a_short_match_with_a_junk_tail_gets_no_species(classifier, strains):
 
 @pytest.mark.parametrize(
     "join",
-    [lambda a, b: a[:270] + b[270:], lambda a, b: a[:110] + b[110:], lambda a, b: a + b],
-    ids=["5.8S", "ITS1", "concatemer"],
+    [
+        lambda a, b: a[:270] + b[270:],
+        lambda a, b: a[:110] + b[110:],
+        lambda a, b: a + b,
+        lambda a, b: a + a + b,
+        lambda a, b: a + turned(b),
+        lambda a, b: turned(a) + b,
+    ],
+    ids=["5.8S", "ITS1", "A+B", "A+A+B", "head to head", "tail to tail"],
 )
 def test_two_phyla_joined_give_their_kingdom(classifier, strains, join):
     reads, lineages = strains

@@ -19,7 +19,7 @@ from q2_its2vec.core.versions import METHOD_VERSIONS
 RECORD = Path(__file__).with_name("method_versions.json")
 SHARED = [
     *("step1_spacers/*", "step2_search/*", "step3_screen/gate.py", "vectors/*"),
-    *("reference/reference.py", "reference/membership.py", "step4_methods/network.py"),
+    *("reference/reference.py", "reference/membership.py", "step4_methods/network.py", "myers.py"),
 ]
 OWN = {"verified": "verified/*", "its2vec": "forests/*", "hftc": "forests/*"}
 

@@ -11,12 +11,12 @@ import numpy as np
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.limits import MAX_SEQUENCE_LENGTH
 from q2_its2vec.core.reference.membership import Membership
+from q2_its2vec.core.reference.orienting import turn_forward
 from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
 from q2_its2vec.core.step1_spacers.spacers import Spacers, find_spacers, has_both_spacers
 from q2_its2vec.core.step1_spacers.strands import KmerCounts
 from q2_its2vec.core.storage import Parts, Stored, require
 from q2_its2vec.core.taxonomy.tree import Taxonomy, genus_rank
-from q2_its2vec.core.training.orienting import turn_forward
 
 # With fewer whole sequences than this share, a reference is taken to be of one spacer.
 _LEAST_SHARE_WHOLE = 0.1

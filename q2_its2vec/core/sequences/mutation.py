@@ -3,7 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.sequences.batch import ALPHABET, Sequences
+
+# From an adapter to an unknown flank, and from a joint of a pair to a masked stretch.
+_TAIL_LENGTHS, _RUN_LENGTHS = (20, 500), (10, 50)
 
 
 def mutate(
@@ -51,3 +54,19 @@ def mutate(
     offsets = sequences.offsets
     shifts = np.searchsorted(inserted, offsets) - np.searchsorted(deleted, offsets)
     return Sequences(sequences.ids, codes, offsets + shifts)
+
+
+def add_junk(sequences: Sequences, share: float, rng: np.random.Generator) -> Sequences:
+    """Give a share of the sequences a random tail at one end, and half as many a run of N."""
+    rows = list(sequences.rows())
+    for row in np.flatnonzero(rng.random(len(rows)) < share):
+        length = int(np.exp(rng.uniform(*np.log(_TAIL_LENGTHS))))
+        tail = rng.integers(4, size=length, dtype=np.uint8).tobytes()
+        rows[row] = rows[row] + tail if rng.random() < 0.5 else tail + rows[row]
+    for row in np.flatnonzero(rng.random(len(rows)) < share / 2):
+        start, run = rng.integers(len(rows[row]) + 1), rng.integers(*_RUN_LENGTHS)
+        rows[row] = (
+            rows[row][:start] + bytes([ALPHABET.index("N")] * run) + rows[row][start + run :]
+        )
+    offsets = np.cumsum([0, *map(len, rows)], dtype=np.int64)
+    return Sequences(sequences.ids, np.frombuffer(b"".join(rows), np.uint8), offsets)

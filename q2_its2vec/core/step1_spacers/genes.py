@@ -25,6 +25,8 @@ _K = 12
 _LEAST_SEEDED = 30
 # The most variable regions of 18S and 28S have no seed for some hundred bases.
 _LONGEST_GAP = 700
+# Insertions shift the next seed by a few bases, and by up to a third of a variable region.
+_DRIFT, _GAP_OF_A_DRIFT = 5, 3
 _SLOT_BITS = 18
 _PLACE_BITS = 16
 _SCRAMBLE = 0x9E3779
@@ -76,7 +78,11 @@ def find_genes(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
         gene, diagonal = seeds.genes[seed], end - _K - seeds.before[seed]
         chain = growing[gene]
         gap = end - chain.last
-        if not chain.seeded or gap > _LONGEST_GAP or abs(diagonal - diagonals[gene]) > 5 + gap // 3:
+        if (
+            not chain.seeded
+            or gap > _LONGEST_GAP
+            or abs(diagonal - diagonals[gene]) > _DRIFT + gap // _GAP_OF_A_DRIFT
+        ):
             count = _keep(growing, gene, chains, count)
             chain.gene, chain.first, chain.start, chain.seeded, gap = (
                 gene,

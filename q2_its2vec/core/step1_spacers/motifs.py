@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.lanes import Lanes, filled, load, maximum, store
+from q2_its2vec.core.lanes import filled, load, maximum, store
+from q2_its2vec.core.myers import myers_step
 from q2_its2vec.core.sequences.batch import ALPHABET, BASE_BITS, COMPLEMENT, Sequences
 
 # Consensus of Ascomycota and Basidiomycota.
@@ -59,25 +60,6 @@ def motif_tables() -> Motifs:
         masks[:, lane] = np.packbits(matches, axis=1, bitorder="little").view(np.int64)[:, 0]
     pairs = np.concatenate(np.broadcast_arrays(masks[:, None], masks[COMPLEMENT][None]), axis=2)
     return Motifs(np.ascontiguousarray(pairs), np.tile(motifs.lengths, 2))
-
-
-@inlined
-def myers_step(
-    matches: Lanes, plus: Lanes, minus: Lanes, plus_in: Lanes, minus_in: Lanes
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Advance 64 rows of an edit-distance table by a column (Myers 1999).
-
-    `plus` and `minus` mark the rows that are one above or below the row before. The other two
-    values, in and out, say the same of this column against the last, above and at the bottom.
-    """
-    vertical = matches | minus
-    matches = matches | minus_in
-    horizontal = (((matches & plus) + plus) ^ plus) | matches
-    rises = minus | ((horizontal | plus) ^ -1)
-    falls = plus & horizontal
-    shifted = (rises << 1) | plus_in
-    plus = (falls << 1) | minus_in | ((vertical | shifted) ^ -1)
-    return plus, shifted & vertical, rises >> 63, falls >> 63
 
 
 @kernel

@@ -38,7 +38,7 @@ class Spacers(NamedTuple):
     """Each read's strand (0 without rRNA) and, turned forward, its two (start, end) spans.
 
     A missing spacer has an empty span. Without rRNA the first span is the whole read. The spans of
-    a concatemer are those of its first copy, and `second_copies` is where that ends; else 0.
+    a concatemer are those of its first forward copy, and `second_copies` is where two meet; else 0.
     """
 
     strands: np.ndarray
@@ -85,15 +85,25 @@ def _find_spacers(
         if max(forward, reverse) < _SURE_SCORE:
             forward += _seeded(read, seeds, chains) if strand >= 0 else 0
             reverse += _seeded(turned, seeds, chains) if strand <= 0 else 0
+        on_both_strands = min(forward, reverse) >= _SURE_SCORE
+        if on_both_strands and forward == reverse:
+            # Either will do, so long as the reverse complement gets the other.
+            forward += 1 if _sorts_first(read, turned) else -1
         if max(forward, reverse) < _SCORE_TO_ORIENT or forward == reverse:
             continue
         out.strands[row] = 1 if forward > reverse else -1
-        read, ends = (read, same) if forward > reverse else (turned, other)
+        read, turned, ends = (read, turned, same) if forward > reverse else (turned, read, other)
         origin = first - offsets[row] if forward > reverse else offsets[row + 1] - last
+        inverted = len(read) - _gene_middle(turned, seeds, chains) if on_both_strands else len(read)
         count = find_genes(read, seeds, chains)
-        second = _second_copy(read, chains[:count])
+        second, start = _second_copy(read, chains[:count]), 0
+        if not second and inverted < len(read):
+            own = _gene_middle(read, seeds, chains)
+            second = (own + inverted) // 2 if own else 0
+            start = second if own > inverted else 0
         if second:
-            out.second_copies[row], read = origin + second, read[:second]
+            out.second_copies[row], origin = origin + second, origin + start
+            read = read[start:] if start else read[:second]
             ends, count = find_ends(read, motifs)[0], find_genes(read, seeds, chains)
         bounds = _place_spacers(read, ends, chains[:count])
         for spacer in range(2):
@@ -111,6 +121,23 @@ def _seeded(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     for chain in chains[: find_genes(read, seeds, chains)]:
         total += chain.seeded
     return total
+
+
+@kernel
+def _sorts_first(read: np.ndarray, other: np.ndarray) -> bool:
+    for place, code in enumerate(read):
+        if code != other[place]:
+            return bool(code < other[place])
+    return True
+
+
+@kernel
+def _gene_middle(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
+    """The middle of the first 5.8S; 0 without one."""
+    for chain in chains[: find_genes(read, seeds, chains)]:
+        if chain.gene == R58:
+            return int(chain.first + chain.last) // 2
+    return 0
 
 
 @kernel

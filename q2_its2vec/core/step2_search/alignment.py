@@ -18,7 +18,7 @@ from q2_its2vec.core.step1_spacers.spacers import SHORTEST_SPACER
 from q2_its2vec.core.step2_search.distances import set_distances
 from q2_its2vec.core.step2_search.edit_distance import bit_planes, overlap_distances
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 from q2_its2vec.core.step2_search.local_alignment import local_scores
 from q2_its2vec.core.step2_search.reach import reach_of
 
@@ -69,7 +69,7 @@ class _Lanes(NamedTuple):
 
 @inlined
 def _new_lanes() -> _Lanes:
-    places, counts = np.empty((2, CANDIDATES), np.int64), np.empty((3, CANDIDATES), np.int32)
+    places, counts = np.empty((2, HITS_PER_READ), np.int64), np.empty((3, HITS_PER_READ), np.int32)
     return _Lanes(places[0], places[1], counts[0], counts[1], counts[2])
 
 
@@ -103,7 +103,10 @@ def _compare(piece: np.ndarray, targets: Targets, rows: np.ndarray, lanes: _Lane
 def align(targets: Targets, hits: Hits) -> None:
     """Fill in edits, overlaps and distances, and mark the distant reads."""
     its1, its2 = both = _new_lanes(), _new_lanes()
-    unknown, possible = np.empty((2, CANDIDATES), np.int32), np.empty((2, CANDIDATES), np.int32)
+    unknown, possible = (
+        np.empty((2, HITS_PER_READ), np.int32),
+        np.empty((2, HITS_PER_READ), np.int32),
+    )
     for read, rows in enumerate(hits.rows):
         codes = hits.codes[hits.offsets[read] : hits.offsets[read + 1]]
         unknown[:], possible[:] = 0, 0
@@ -121,7 +124,7 @@ def align(targets: Targets, hits: Hits) -> None:
                 for spacer in range(2):
                     if spacer == own or not is_sure:
                         _compare(piece, targets, rows, both[spacer])
-                for lane in range(CANDIDATES):
+                for lane in range(HITS_PER_READ):
                     spacer = own
                     if not is_sure and _score(both[1 - own], lane) > _score(both[own], lane):
                         spacer = 1 - own
@@ -172,18 +175,18 @@ def _add_gene_edits(targets: Targets, hits: Hits, read: int, lanes: _Lanes) -> N
         lanes.lengths[lane] = has_gene * max(lanes.ends[lane] - targets.windows[row, 0, 1], 0)
     _compare(hits.codes[start:end], targets, hits.rows[read], lanes)
     fewest = end - start
-    for lane in range(CANDIDATES):
+    for lane in range(HITS_PER_READ):
         if 2 * lanes.overlaps[lane] > end - start:
             fewest = min(fewest, lanes.edits[lane])
-    for lane in range(CANDIDATES):
+    for lane in range(HITS_PER_READ):
         hits.edits[read, lane] += max(lanes.edits[lane] - fewest, 0)
 
 
 @kernel
 def align_locally(targets: Targets, hits: Hits, reads: np.ndarray) -> np.ndarray:
     """For these reads, the local alignment score of each hit that counts."""
-    lanes, scores = _new_lanes(), np.empty(CANDIDATES, np.int16)
-    totals = np.zeros((len(reads), CANDIDATES), np.int32)
+    lanes, scores = _new_lanes(), np.empty(HITS_PER_READ, np.int16)
+    totals = np.zeros((len(reads), HITS_PER_READ), np.int32)
     for number, read in enumerate(reads):
         spans = hits.spans[read] + hits.offsets[read]
         for spacer in range(2 if hits.rows[read, 0] >= 0 else 0):

@@ -3,8 +3,9 @@
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined
-from q2_its2vec.core.step2_search.hits import FAR, Hits
+from q2_its2vec.core.step2_search.hits import FAR, Hits, has_two_spacers
 
+# A shorter overlap counts as incomplete, whatever the other hits cover.
 _LEAST_OVERLAP = 30
 # Chance does not give a hit whose bases outnumber four times its edits by this much.
 _BEYOND_CHANCE = 30
@@ -13,7 +14,8 @@ _BEYOND_CHANCE = 30
 _UNSEEN = 0.004
 # Keeps the ratio of two distances near 1 while both are a few edits.
 _FEW_EDITS = 0.02
-_MOST_RATIO = 2.0
+# Two spacers together are seldom more than twice as far as one; nor is one under a quarter of both.
+_MOST_RATIO, _LEAST_SHARE = 2.0, 0.25
 
 
 @inlined
@@ -38,17 +40,17 @@ def set_distances(
             max(longest[2], overlaps[1, lane]),
         )
         longest[3] = max(longest[3], overlap)
-    has_two = hits.spans[read, 0, 1] > 0 and hits.spans[read, 1, 1] > 0
+    has_two = has_two_spacers(hits, read)
     for lane, overlap in enumerate(hits.overlaps[read]):
         expected = max(longest[spacers[lane] if has_two else 3], _LEAST_OVERLAP)
         expected = max(expected, possible[0, lane] + possible[1, lane])
         # A few bases beside a long run of N match anything, so N stands in for only so much.
-        excused = min(unknown[0, lane] + unknown[1, lane], overlap // 2)
-        covered = hits.covered[read, lane] = min((overlap + excused) / expected, 1)
+        masked = min(unknown[0, lane] + unknown[1, lane], overlap // 2)
+        covered = hits.covered[read, lane] = min((overlap + masked) / expected, 1)
         # Covering less than could be costs little at first, and at last all.
         missed = (1 - covered) ** 2
         distances[lane] = hits.edits[read, lane] / max(overlap, 1) + FAR * missed * (1 + missed) / 2
-        distances[lane] += _UNSEEN * min(excused, longest[3] - overlap) / expected
+        distances[lane] += _UNSEEN * min(masked, longest[3] - overlap) / expected
         if spacers[lane] == 3 and (whole < 0 or distances[lane] < distances[whole]):
             whole = lane
     hits.distant[read] = True
@@ -72,4 +74,4 @@ def _scale_to_both_spacers(hits: Hits, read: int, lane: int, whole: int, share: 
     ratio = (hits.distances[read, whole] + _FEW_EDITS) / (part + _FEW_EDITS)
     hits.distances[read, lane] *= min(max(ratio, 1), _MOST_RATIO)
     hits.distances[read, lane] += _UNSEEN * (1 - share)
-    hits.kmer_shares[read, lane] = min(hits.kmer_shares[read, lane] / max(share, 0.25), 1)
+    hits.kmer_shares[read, lane] = min(hits.kmer_shares[read, lane] / max(share, _LEAST_SHARE), 1)

@@ -8,9 +8,9 @@ import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
 from q2_its2vec.core.lanes import Lanes, filled, load, maximum, minimum, store
+from q2_its2vec.core.myers import myers_step
 from q2_its2vec.core.sequences.batch import BASE_BITS
-from q2_its2vec.core.step1_spacers.motifs import myers_step
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 
 _BITS = 20
 _MASK = (1 << _BITS) - 1
@@ -38,8 +38,8 @@ def _load_patterns(
     planes: np.ndarray, ends: np.ndarray, lengths: np.ndarray, words: int
 ) -> np.ndarray:
     """Match masks by word, base and lane. Rows above a pattern match anything."""
-    masks = np.empty((words, 4, CANDIDATES), np.int64)
-    for lane in range(CANDIDATES):
+    masks = np.empty((words, 4, HITS_PER_READ), np.int64)
+    for lane in range(HITS_PER_READ):
         for word in range(words):
             bases = lengths[lane] - 64 * (words - 1 - word)
             start = ends[lane] - 64 * (words - word) + 64 if bases > 0 else 0
@@ -55,10 +55,10 @@ def _load_patterns(
 @inlined
 def _matches(masks: np.ndarray, word: int, bases: int) -> Lanes:
     """The rows that match any of the bases."""
-    some = filled(np.int64(0), CANDIDATES)
+    some = filled(np.int64(0), HITS_PER_READ)
     for base in range(4):
         some = some | (
-            load(masks, (4 * word + base) * CANDIDATES, CANDIDATES) & -(bases >> base & 1)
+            load(masks, (4 * word + base) * HITS_PER_READ, HITS_PER_READ) & -(bases >> base & 1)
         )
     return some
 
@@ -89,29 +89,29 @@ def overlap_distances(
     words = (longest + 63) // 64
     masks = _load_patterns(planes, ends, lengths, words)
     # How each column differs from the one before, at the bottom of the last word that was swept.
-    carries = np.empty((len(spacer) + 1) * CANDIDATES, np.int64)
-    zero, heights = filled(np.int64(0), CANDIDATES), load(lengths, 0, CANDIDATES)
+    carries = np.empty((len(spacer) + 1) * HITS_PER_READ, np.int64)
+    zero, heights = filled(np.int64(0), HITS_PER_READ), load(lengths, 0, HITS_PER_READ)
     best, distance, row = zero, zero, heights - 64 * words
     for word in range(words):
         plus, minus = zero, zero
         for column, code in enumerate(spacer):
             if code < 4:
-                matches = load(masks, (4 * word + code) * CANDIDATES, CANDIDATES)
+                matches = load(masks, (4 * word + code) * HITS_PER_READ, HITS_PER_READ)
             else:
                 matches = _matches(masks, word, int(BASE_BITS[code]))
-            carry = load(carries, column * CANDIDATES, CANDIDATES) if word else zero
+            carry = load(carries, column * HITS_PER_READ, HITS_PER_READ) if word else zero
             plus, minus, rise, fall = myers_step(matches, plus, minus, carry & 1, carry >> 63)
-            store(carries, column * CANDIDATES, rise | fall << 63)
+            store(carries, column * HITS_PER_READ, rise | fall << 63)
         for _ in range(64):
             distance, row = distance + (plus & 1) - (minus & 1), row + 1
             plus, minus = plus >> 1, minus >> 1
             best = maximum(best, _key(minimum(row, len(spacer)), distance, heights - row))
     distance = zero
     for column in range(len(spacer) if words else 0):
-        carry = load(carries, column * CANDIDATES, CANDIDATES)
+        carry = load(carries, column * HITS_PER_READ, HITS_PER_READ)
         distance = distance + (carry & 1) - (carry >> 63)
         best = maximum(best, _key(minimum(heights, column + 1), distance, zero))
     store(carries, 0, best)
-    for lane in range(CANDIDATES):
+    for lane in range(HITS_PER_READ):
         overlaps[lane], tails[lane] = carries[lane] >> _BITS & _MASK, carries[lane] & _MASK
         edits[lane] = (overlaps[lane] - (carries[lane] >> 2 * _BITS)) // 2

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_its2vec.core.compiled import inlined
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.locate import Located
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 
 # The distance between unrelated sequences.
 FAR = 0.5
@@ -86,8 +87,8 @@ class Hits(NamedTuple):
             left_out,
             np.zeros(len(reads), np.bool_),
             np.zeros(len(reads), np.float32),
-            *(np.zeros((len(reads), CANDIDATES), kind) for kind in kinds),
-            *np.zeros((2, len(reads), 2, CANDIDATES), np.int32),
+            *(np.zeros((len(reads), HITS_PER_READ), kind) for kind in kinds),
+            *np.zeros((2, len(reads), 2, HITS_PER_READ), np.int32),
         )
 
     @property
@@ -113,3 +114,9 @@ class Hits(NamedTuple):
         """Each read's value, in one of the columns, for its nearest hit."""
         values: np.ndarray = column[np.arange(len(column)), self.distances.argmin(axis=1)]
         return values
+
+
+@inlined
+def has_two_spacers(hits: Hits, read: int) -> bool:
+    """Whether a read has both ITS1 and ITS2."""
+    return bool(hits.spans[read, 0, 1] > 0 and hits.spans[read, 1, 1] > 0)

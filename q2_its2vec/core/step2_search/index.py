@@ -10,9 +10,9 @@ from q2_its2vec.core.compiled import inlined, kernel
 from q2_its2vec.core.lanes import prefetch
 from q2_its2vec.core.sequences.batch import Sequences
 
-CANDIDATES = 32
+HITS_PER_READ = 32
 # More from one class would hide its rivals.
-CANDIDATES_OF_A_CLASS = 4
+HITS_OF_A_CLASS = 4
 # Lists are walked rarest first up to this length in all, so a read's cost hardly grows with the
 # reference, and k-mers that nearly every reference has cost nothing.
 _POSTINGS_OF_A_READ = 6000
@@ -156,7 +156,7 @@ def rank_candidates(
                 totals[row] += weight
     totals[left_out[0] : left_out[1]] = 0
 
-    keys, owners = np.zeros(CANDIDATES, np.int64), np.full(CANDIDATES, -1, np.int32)
+    keys, owners = np.zeros(HITS_PER_READ, np.int64), np.full(HITS_PER_READ, -1, np.int32)
     floor = 1
     for row in touched[:count]:
         total = totals[row]
@@ -167,7 +167,7 @@ def rank_candidates(
                 np.int64(row) * _SCRAMBLE
             ) & _LOW
             _admit(keys, owners, int(key), index.classes[row])
-            floor = max(keys[CANDIDATES - 1] >> 40, 1)
+            floor = max(keys[HITS_PER_READ - 1] >> 40, 1)
     for place, key in enumerate(keys):
         rows[place] = ((key & _LOW) * _UNSCRAMBLE) & _LOW if key else -1
         shares[place] = (key >> 40) / whole
@@ -188,13 +188,13 @@ def _below(ordered: np.ndarray, bound: int) -> int:
 @inlined
 def _admit(keys: np.ndarray, owners: np.ndarray, key: int, owner: int) -> None:
     """Insert into the descending keys, in place of the worst one or of its full class's worst."""
-    if key < keys[CANDIDATES - 1]:
+    if key < keys[HITS_PER_READ - 1]:
         return
     members = 0
-    for place in range(CANDIDATES):
+    for place in range(HITS_PER_READ):
         members += owners[place] == owner
-    place = CANDIDATES - 1
-    while members >= CANDIDATES_OF_A_CLASS and owners[place] != owner:
+    place = HITS_PER_READ - 1
+    while members >= HITS_OF_A_CLASS and owners[place] != owner:
         place -= 1
     if key > keys[place]:
         while place and keys[place - 1] < key:

@@ -7,13 +7,14 @@ import numpy as np
 from q2_its2vec.core.compiled import inlined, kernel
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import CANDIDATES_OF_A_CLASS
+from q2_its2vec.core.step2_search.index import HITS_OF_A_CLASS
 
 # Only near a read are its hits near each other too.
 _NEAR = 0.03
 # How much farther than a hit the others may be that vote on its genus, family, order and higher
 # taxa. Two genera can lie within a few edits, and two classes hardly within a tenth.
 _LAGS = np.array([0.005, 0.03, 0.05, 0.12])
+# One against three is the smallest majority that a second wrong label could not make.
 _LEAST_VOTES, _LEAST_VOTE_SHARE = 3, 0.75
 # Less than one edit.
 _EQUALLY_NEAR = 0.002
@@ -76,7 +77,7 @@ def _votes(members: Membership, nodes: np.ndarray, lane: int) -> float:
     node, shown = nodes[lane], 0
     for other in nodes:
         shown += other == node
-    if shown < CANDIDATES_OF_A_CLASS or members.ranks[node] < members.species:
+    if shown < HITS_OF_A_CLASS or members.ranks[node] < members.species:
         return 1.0
     return float(np.sqrt((members.end_rows[node] - members.first_rows[node]) / shown))
 

@@ -10,8 +10,11 @@ import numpy as np
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step2_search.hits import FAR
 
+# About the width of a genus.
 _SHORT_REACH = 0.12
+# A kingdom below both gets next to no simulated queries.
 _STRAY_REFERENCES, _STRAY_SHARE = 30, 0.01
+# Times the median spacer, which about one fungus in a thousand exceeds.
 _OVERLONG = 4
 
 

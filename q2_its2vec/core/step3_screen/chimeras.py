@@ -53,26 +53,41 @@ def find_chimeras(searcher: Searcher, hits: Hits) -> Chimeras:
     """Search the parts of each suspect read, and compare their hits."""
     breakpoints = _breakpoints(searcher.targets, hits, hits.nearest(hits.rows))
     reads = np.flatnonzero(breakpoints)
-    starts, ends = hits.offsets[reads], hits.offsets[reads + 1]
-    middles = starts + breakpoints[reads]
+    starts, middles = np.zeros_like(breakpoints), breakpoints.copy()
+    ancestors = np.full(len(breakpoints), _NONE, np.int32)
+    while len(reads):
+        parts = _search_parts(searcher, hits, reads, starts, middles)
+        whole = np.where(hits.second_copies[reads] > 0, np.inf, _differences(hits)[reads])
+        common = _common_ancestors(searcher.reference.membership, parts)
+        ancestors[reads] = np.where(_two_explain_more(whole, parts), common, _NONE)
+        # Where two copies of a concatemer agree, the second is compared with the third.
+        further = parts.second_copies[len(reads) :] * (parts.strands[len(reads) :] > 0)
+        further[ancestors[reads] != _NONE] = 0
+        reads, further = reads[further > 0], further[further > 0]
+        starts[reads], middles[reads] = middles[reads], middles[reads] + further
+    reads = np.flatnonzero(ancestors != _NONE)
+    parts = _search_parts(searcher, hits, reads, starts, middles)
+    return Chimeras(reads, middles[reads], ancestors[reads], parts)
+
+
+def _search_parts(
+    searcher: Searcher, hits: Hits, reads: np.ndarray, starts: np.ndarray, middles: np.ndarray
+) -> Hits:
+    origins, ends = hits.offsets[reads], hits.offsets[reads + 1]
+    starts, middles = origins + starts[reads], origins + middles[reads]
     pieces = Sequences.from_spans(hits.codes, np.r_[starts, middles], np.r_[middles, ends])
     left_out = np.tile(hits.left_out[reads], (2, 1))
-    parts = searcher.search(locate(pieces, 1, searcher.reference), left_out)
+    return searcher.search(locate(pieces, 0, searcher.reference), left_out)
 
-    ancestors = _common_ancestors(searcher.reference.membership, parts)
-    bases = np.diff(parts.spans).sum(axis=(1, 2)).reshape(2, -1)
+
+def _two_explain_more(whole: np.ndarray, parts: Hits) -> np.ndarray:
+    """Whether each pair of parts is enough nearer to its hits than the whole read is to its own."""
+    bases = np.diff(parts.spans).sum(axis=(1, 2)).reshape(2, -1).clip(1)
     apart = _differences(parts).reshape(2, -1)
-    gain = (_differences(hits)[reads] - apart) * bases
-    least = np.maximum(_LEAST_GAIN, _LEAST_RELATIVE_GAIN * apart.min(axis=0) * bases.sum(axis=0))
-    explained = gain.sum(axis=0) >= least
-    found = (
-        (ancestors != _NONE)
-        & (apart.min(axis=0) <= _RELATED)
-        & (explained | (hits.second_copies[reads] > 0))
-    )
-    return Chimeras(
-        reads[found], breakpoints[reads[found]], ancestors[found], parts.take(np.tile(found, 2))
-    )
+    nearer, gain = apart.min(axis=0), ((whole - apart) * bases).sum(axis=0)
+    least = np.maximum(_LEAST_GAIN, _LEAST_RELATIVE_GAIN * nearer * bases.sum(axis=0))
+    explains: np.ndarray = (nearer <= _RELATED) & (gain >= least)
+    return explains
 
 
 def _differences(hits: Hits) -> np.ndarray:

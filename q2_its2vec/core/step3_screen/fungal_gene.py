@@ -8,7 +8,7 @@ from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.step1_spacers.genes import GENES, R58, known_genes
 from q2_its2vec.core.step2_search.edit_distance import bit_planes, overlap_distances
 from q2_its2vec.core.step2_search.hits import Hits
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 
 # Most fungi are nearer than one edit in so many bases to a common variant, and other kingdoms not.
 _BASES_OF_AN_EDIT = 8
@@ -26,8 +26,8 @@ def _variants() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     genes = known_genes()
     variants = genes.take([row for row, name in enumerate(genes.ids) if name == GENES[R58]])
     ends, lengths = (
-        np.resize(variants.offsets[1:], CANDIDATES),
-        np.resize(variants.lengths, CANDIDATES),
+        np.resize(variants.offsets[1:], HITS_PER_READ),
+        np.resize(variants.lengths, HITS_PER_READ),
     )
     return bit_planes(variants.codes), ends, lengths
 
@@ -36,7 +36,7 @@ def _variants() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _scores(
     hits: Hits, reads: np.ndarray, planes: np.ndarray, ends: np.ndarray, lengths: np.ndarray
 ) -> np.ndarray:
-    scores, counts = np.zeros(len(reads)), np.empty((3, CANDIDATES), np.int32)
+    scores, counts = np.zeros(len(reads)), np.empty((3, HITS_PER_READ), np.int32)
     edits, overlaps, tails = counts[0], counts[1], counts[2]
     for number, read in enumerate(reads):
         codes, spans = hits.codes[hits.offsets[read] : hits.offsets[read + 1]], hits.spans[read]

@@ -32,10 +32,6 @@ class Network(NamedTuple):
     second_bias: np.ndarray
     last: np.ndarray
 
-    def probabilities(self, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-        """Of two outcomes, the probability that each row's name is right."""
-        return np.ascontiguousarray(self.distributions(features, ranks)[:, 1])
-
     def distributions(self, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         """Each row's probability of each outcome."""
         return _evaluate(self, features, ranks)
@@ -45,7 +41,7 @@ class Network(NamedTuple):
         return self._asdict()
 
     @classmethod
-    def from_stored(cls, stored: Stored, inputs: int, depth: int, outcomes: int = 2) -> Network:
+    def from_stored(cls, stored: Stored, inputs: int, depth: int, outcomes: int) -> Network:
         """Open a stored network, checking its shapes."""
         shapes = [
             *[(inputs,), (inputs,), (inputs, WIDTH), (depth, WIDTH)],

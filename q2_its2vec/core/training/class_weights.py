@@ -8,11 +8,9 @@ from numbers import Real
 import numpy as np
 
 from q2_its2vec.core.errors import InputError, listed
+from q2_its2vec.core.limits import LEAST_WEIGHT
 from q2_its2vec.core.taxonomy.lineages import tidy_lineage
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy
-
-# A weight of zero is raised to this, so that a read with only such candidates still has an answer.
-LEAST_WEIGHT = 1e-12
 
 
 def taxon_weights(lineages: Sequence[str], class_weight: Mapping[str, float]) -> np.ndarray:

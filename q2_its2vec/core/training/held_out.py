@@ -17,7 +17,7 @@ from q2_its2vec.core.step4_methods.forests.calibration import gather_evidence
 from q2_its2vec.core.step4_methods.forests.voter import Voter
 from q2_its2vec.core.step4_methods.network import Network
 from q2_its2vec.core.step4_methods.novelty import QueryKind
-from q2_its2vec.core.step4_methods.verified.model import OUTCOMES
+from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
 from q2_its2vec.core.taxonomy.tree import ROOT, genus_rank, species_rank
 from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import (

@@ -22,10 +22,10 @@ def fit_network(
     labels: np.ndarray,
     depth: int,
     seed: int,
-    outcomes: int = 2,
+    outcomes: int,
     most_epochs: int = _MOST_EPOCHS,
 ) -> Network:
-    """Learn from rows of features, the rank of each, and its outcome, such as right or wrong."""
+    """Learn from rows of features, the rank of each, and its outcome, one of three or more."""
     means, scales = features.mean(axis=0), 1 / np.maximum(features.std(axis=0), 0.01)
     standard = np.clip((features - means) * scales, -MOST_DEVIATIONS, MOST_DEVIATIONS)
     inputs = np.hstack([standard, ranks[:, None] == np.arange(depth)])
@@ -33,8 +33,6 @@ def fit_network(
         inputs, labels.astype(np.int8), outcomes, seed, most_epochs
     )
     last = np.vstack([last, biases[2]])
-    if outcomes == 2:
-        last = np.hstack([0 * last, last])
     count = len(means)
     layers = (first[:count], first[count:] + biases[0], second, biases[1], last)
     arrays = [array.astype(np.float32) for array in (means, scales, *layers)]

@@ -49,11 +49,13 @@ _QUERIES = (2000, 80_000)
 # would teach that every near match is a new species, so strains are simulated.
 _MIX_WITH_STRAINS = np.array([0.18, 0.46, 0.27, 0.09, 0.2])
 _MIX_WITHOUT_STRAINS = np.array([0.7, 0.1, 0.15, 0.05, 0.2])
-_STRAIN_DISTANCE = 0.01
-_RICH_IN_STRAINS = 0.7
+# In a culture collection, about this share of a species' members has another within this distance.
+_RICH_IN_STRAINS, _STRAIN_DISTANCE = 0.7, 0.01
 _PROBES = 2000
-_PARTIAL_SHARE = 0.25
+# Single reads of short runs cover part of an amplicon, more often its start than its end.
+_PARTIAL_SHARE, _FROM_THE_END = 0.25, 0.3
 _PARTIAL_LENGTHS = (50, 300)
+# As much of 5.8S as the usual primers leave on a read.
 _GENE_KEPT = 30
 # Of the simulated strains, without and with real ones. References seldom keep exact copies.
 _IDENTICAL_STRAINS = (0.25, 0.8)
@@ -226,7 +228,7 @@ def _cut_amplicons(
     shortest, longest = np.log(_PARTIAL_LENGTHS)
     kept = np.exp(rng.uniform(shortest, longest, count)).astype(int) + _GENE_KEPT
     partial = (rng.random(count) < _PARTIAL_SHARE) & (kept < ends - starts)
-    from_end = rng.random(count) < 0.3
+    from_end = rng.random(count) < _FROM_THE_END
     starts = np.where(partial & from_end, ends - kept, starts)
     ends = np.where(partial, starts + kept, ends)
     return sequences.cut(starts, ends), np.where(partial, REGIONS.index("partial"), regions)

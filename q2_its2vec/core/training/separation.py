@@ -4,7 +4,7 @@ import numpy as np
 
 from q2_its2vec.core.compiled import kernel, map_threads
 from q2_its2vec.core.reference.membership import Membership
-from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step2_search.hits import Hits, has_two_spacers
 from q2_its2vec.core.step2_search.searcher import BATCH, Searcher
 from q2_its2vec.core.step4_methods.verified.separation import NONE, STEP, Separation
 
@@ -37,7 +37,7 @@ def _note_relatives(
         own = members.ancestors[members.nodes[row], members.species]
         for region in range(3):
             # What a sequence of one spacer says goes for whichever region is asked.
-            by_spacer = region < 2 and hits.spans[read, 0, 1] > 0 and hits.spans[read, 1, 1] > 0
+            by_spacer = region < 2 and has_two_spacers(hits, read)
             distances = hits.distances[read].copy()
             if by_spacer:
                 start, end = hits.spans[read, region]

@@ -8,11 +8,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.sequences.mutation import add_junk
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.novelty import QueryKind
-from q2_its2vec.core.step4_methods.verified.model import OUTCOMES, FeatureExtractor, VerifiedModel
+from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
+from q2_its2vec.core.step4_methods.verified.model import FeatureExtractor, VerifiedModel
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.core.training.centroids import fit_centroids, sample_of, spacers_by_genus
 from q2_its2vec.core.training.discriminant import taxonomy_embedding
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 # Short k-mers are few, and their vectors settle on this many bases of spacers.
 _BASES_TO_EMBED = 500_000
 _FOLDS = 2
+# Junk costs a read k-mers as random edits do, and would else mark it as a simulated strain.
+_WITH_JUNK = 0.2
 
 
 class Examples(NamedTuple):
@@ -80,7 +84,9 @@ def training_examples(
         )
 
     log.info("Searching with %s simulated queries", f"{simulator.usual_count:,}")
-    queries = simulator.draw(simulator.usual_count, np.random.default_rng(settings.seed))
+    rng = np.random.default_rng(settings.seed)
+    queries = simulator.draw(simulator.usual_count, rng)
+    queries = queries._replace(reads=add_junk(queries.reads, _WITH_JUNK, rng))
     folds, batches = searcher.reference.membership.classes_before[:-1] % _FOLDS, []
     for fold in range(_FOLDS):
         examples = partial(_examples, extractor(folds != fold))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step2_search.edit_distance import bit_planes, overlap_distances
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 
 MEANINGS = dict(
     zip(
@@ -21,9 +21,9 @@ LENGTHS = st.sampled_from([0, 1, 63, 64, 65, 127, 128, 129]) | st.integers(0, 20
 
 
 def distances(read, targets):
-    count, padding = len(targets), Sequences.from_strings([""] * (CANDIDATES - len(targets)))
+    count, padding = len(targets), Sequences.from_strings([""] * (HITS_PER_READ - len(targets)))
     targets = Sequences.concatenate([targets, padding])
-    edits, overlaps, tails = np.empty((3, CANDIDATES), np.int32)
+    edits, overlaps, tails = np.empty((3, HITS_PER_READ), np.int32)
     planes, ends = bit_planes(targets.codes), targets.offsets[1:].copy()
     overlap_distances(read.codes.copy(), planes, ends, targets.lengths, edits, overlaps, tails)
     return list(zip(edits.tolist(), overlaps.tolist(), strict=True))[:count]
@@ -48,7 +48,7 @@ def twin(read, target):
 @settings(max_examples=25)
 @given(
     LENGTHS,
-    st.lists(LENGTHS, min_size=CANDIDATES, max_size=CANDIDATES),
+    st.lists(LENGTHS, min_size=HITS_PER_READ, max_size=HITS_PER_READ),
     st.integers(0, 999),
     st.sampled_from([0, 0.02, 0.3]),
 )

@@ -9,7 +9,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search import index as indexing
 from q2_its2vec.core.step2_search.index import (
-    CANDIDATES,
+    HITS_PER_READ,
     build_index,
     rank_candidates,
     sampled_kmers,
@@ -33,7 +33,7 @@ def twin_sample(string, spans, k):
 
 def rank(index, kmers, left_out=(0, 0)):
     totals = np.zeros(len(index.classes), np.int32)
-    rows, shares = np.empty(CANDIDATES, np.int32), np.empty(CANDIDATES, np.float32)
+    rows, shares = np.empty(HITS_PER_READ, np.int32), np.empty(HITS_PER_READ, np.float32)
     abundance = rank_candidates(index, kmers, np.array(left_out), totals, rows, shares)
     assert not totals.any()
     return rows, shares, abundance
@@ -81,15 +81,15 @@ def test_candidates_are_the_best_few_of_each_class_outside_the_hidden(indexed, r
     taken, expected = Counter(), []
     for other, total in totals.most_common():
         taken[index.classes[other]] += 1
-        if taken[index.classes[other]] <= indexing.CANDIDATES_OF_A_CLASS:
+        if taken[index.classes[other]] <= indexing.HITS_OF_A_CLASS:
             expected.append(total)
 
     rows, shares, _ = rank(index, np.array(kmers, np.int32), (low, high))
     found = rows[rows >= 0].tolist()
     assert len(set(found)) == len(found)
-    assert [totals[other] for other in found] == expected[:CANDIDATES]
+    assert [totals[other] for other in found] == expected[:HITS_PER_READ]
     scale = expected[0] / shares[0] if expected else 1
-    assert np.allclose(shares[: len(found)] * scale, expected[:CANDIDATES])
+    assert np.allclose(shares[: len(found)] * scale, expected[:HITS_PER_READ])
 
 
 def level(count):

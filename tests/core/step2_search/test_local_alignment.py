@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 from q2_its2vec.core.step2_search.local_alignment import (
     GAP_EXTEND,
     GAP_OPEN,
@@ -14,7 +14,7 @@ from q2_its2vec.core.step2_search.local_alignment import (
 
 
 def scores(read, targets):
-    found = np.empty(CANDIDATES, np.int16)
+    found = np.empty(HITS_PER_READ, np.int16)
     ends = targets.offsets[1:].copy()
     local_scores(read.codes.copy(), targets.codes, ends, targets.lengths, found)
     return found.tolist()
@@ -36,7 +36,7 @@ def gotoh(read, target):
 @settings(max_examples=20)
 @given(
     st.integers(0, 70),
-    st.lists(st.integers(0, 70), min_size=CANDIDATES, max_size=CANDIDATES),
+    st.lists(st.integers(0, 70), min_size=HITS_PER_READ, max_size=HITS_PER_READ),
     st.integers(0, 999),
     st.sampled_from([0, 0.1]),
 )
@@ -48,4 +48,4 @@ def test_each_lane_agrees_with_gotoh_s_algorithm(relatives, length, lengths, see
 
 def test_a_long_match_does_not_overflow(relatives):
     read, _ = relatives(20_000, [0], 0)
-    assert scores(read, read.take([0] * CANDIDATES)) == [MATCH * LONGEST] * CANDIDATES
+    assert scores(read, read.take([0] * HITS_PER_READ)) == [MATCH * LONGEST] * HITS_PER_READ

@@ -21,10 +21,10 @@ def draw(count, seed):
 @pytest.fixture(scope="module")
 def network():
     features, ranks, right, _ = draw(6000, 0)
-    return fit_network(features, ranks, right, DEPTH, seed=0)
+    return fit_network(features, ranks, right, DEPTH, 0, outcomes=3)
 
 
-@pytest.mark.parametrize("outcomes", [2, 5])
+@pytest.mark.parametrize("outcomes", [3, 5])
 def test_the_kernel_is_scikit_learn_s_forward_pass(outcomes, monkeypatch):
     calls, fit = [], MLPClassifier.partial_fit
     monkeypatch.setattr(
@@ -42,11 +42,11 @@ def test_the_kernel_is_scikit_learn_s_forward_pass(outcomes, monkeypatch):
 
 def test_it_learns_the_true_probabilities(network):
     features, ranks, _, probabilities = draw(2000, 1)
-    assert np.abs(network.probabilities(features, ranks) - probabilities).mean() < 0.03
+    assert np.abs(network.distributions(features, ranks)[:, 1] - probabilities).mean() < 0.03
 
 
 def test_a_feature_beyond_training_counts_as_its_edge(network):
     edge = networks.MOST_DEVIATIONS
     features = network.means + np.float32([[0, edge, 0], [0, 1e6, 0]]) / network.scales
-    at_edge, beyond = network.probabilities(features, np.full(2, DEPTH - 1, np.int32))
+    at_edge, beyond = network.distributions(features, np.full(2, DEPTH - 1, np.int32))
     assert beyond == pytest.approx(at_edge, abs=1e-4)

@@ -9,6 +9,7 @@ from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step4_methods.forests.plan import holds
 from q2_its2vec.core.step4_methods.forests.votes import Votes
+from q2_its2vec.core.step4_methods.outcomes import OF_AN_EQUAL_SHARE
 from q2_its2vec.core.taxonomy.tree import ROOT
 
 # Distances count by their logarithms down to about one edit in a whole sequence.
@@ -16,8 +17,6 @@ _LEAST_DISTANCE = 0.002
 _LEAST_SHARE = 0.001
 # Hits that are this much farther than an exact match count a sixteenth as much.
 _NEAR = 0.03
-# Identical references stay just under an equal share, so that two do not pass a confidence of 0.5.
-_OF_AN_EQUAL_SHARE = 0.99
 
 
 class Features(NamedTuple):
@@ -132,7 +131,7 @@ def _equal_shares(
     others = np.sort(np.where(identical, np.where(others < 0, found, others), -1), axis=1)
     distinct = np.diff(others, axis=1, prepend=-1) > 0
     shares: np.ndarray = priors[taxa] / (priors[taxa] + (priors[others] * distinct).sum(axis=1))
-    return _OF_AN_EQUAL_SHARE * shares
+    return OF_AN_EQUAL_SHARE * shares
 
 
 @kernel

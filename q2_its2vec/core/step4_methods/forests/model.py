@@ -17,9 +17,8 @@ from q2_its2vec.core.step4_methods.forests.voter import Voter
 from q2_its2vec.core.step4_methods.forests.votes import last_taxa
 from q2_its2vec.core.step4_methods.network import Network
 from q2_its2vec.core.step4_methods.novelty import QueryKind
+from q2_its2vec.core.step4_methods.outcomes import OUTCOMES, reweigh, stored_mix
 from q2_its2vec.core.step4_methods.protocol import Paths
-from q2_its2vec.core.step4_methods.verified.model import OUTCOMES
-from q2_its2vec.core.step4_methods.verified.paths import reweigh
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 from q2_its2vec.core.taxonomy.tree import ROOT, Taxonomy, species_rank
 
@@ -57,8 +56,7 @@ class ForestModel:
         names, depth = list(Features._fields), len(searcher.reference.taxonomy.rank_names)
         require(stored.value("network.features") == names, "the network's features")
         network = Network.from_stored(stored.within("network"), len(names), depth, OUTCOMES)
-        mix = stored.array("mix", np.float64, (len(QueryKind),))
-        require(np.all((mix > 0) & (mix < 1)), "the mix of queries")
+        mix = stored_mix(stored)
         return CalibratedModel(voter, network, mix, mix)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
 from q2_its2vec.core.reference.membership import Membership
-from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step1_spacers.gaps import count_ns
+from q2_its2vec.core.step2_search.hits import FAR, Hits, has_two_spacers
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.step4_methods.verified.separation import (
     NONE,
@@ -26,7 +27,7 @@ _ONE_EDIT = 0.005
 # The votes of no hit, for a finite logarithm.
 _NO_VOTES = 0.01
 # One edit in a short spacer.
-_TWIN = 0.007
+_UNRESOLVED = 0.007
 # A read may be this much longer than a well covered hit and still be all spacer.
 _WELL_COVERED, _MOST_LENGTH_RATIO = 0.9, 1.25
 
@@ -70,7 +71,7 @@ FEATURES = {
     "has_spread": "whether that hit has another of its species",
     "spread": "the distance to the nearest such",
     "genus_gap": "the mean gap of the hits in the genus of the read's nearest",
-    "genus_twins": "the share of those with another species within an edit",
+    "genus_unresolved": "the share of those with another species within an edit",
     "genus_spread": "their mean spread",
     "genus_strains": "the share of them that have a spread",
 }
@@ -114,35 +115,45 @@ def _records(
 ) -> np.ndarray:
     table = np.zeros(len(proposals.nodes), _ROW)
     votes, taxa = (
-        np.empty((CANDIDATES, 2)),
-        np.empty((members.ancestors.shape[1], CANDIDATES), np.int32),
+        np.empty((HITS_PER_READ, 2)),
+        np.empty((members.ancestors.shape[1], HITS_PER_READ), np.int32),
     )
-    gaps, spreads = np.empty(CANDIDATES, np.int64), np.empty(CANDIDATES, np.int64)
+    gaps, spreads = np.empty(HITS_PER_READ, np.int64), np.empty(HITS_PER_READ, np.int64)
     rows, labels, spacers = hits.rows, hits.labels, hits.spacers
     ancestors, shares = members.ancestors, hits.kmer_shares
     for read, distances in enumerate(hits.distances):
         left_out = hits.left_out[read, 0], hits.left_out[read, 1]
-        nearest, last, longest, length = FAR, 0.0, 1, 0
+        nearest, first, last, longest, length = FAR, 0, 0.0, 1, 0
         for place, distance in enumerate(distances):
             for rank in range(len(taxa)):
                 taxa[rank, place] = ancestors[labels[read, place], rank]
             gaps[place], spreads[place] = _gap_and_spread(
                 separation, rows[read, place], spacers[read, place], left_out
             )
-            nearest, last = min(nearest, distance), max(last, distance)
+            # A hit whose label was contradicted must not make all others lag.
+            if distance < nearest and labels[read, place] == members.nodes[rows[read, place]]:
+                nearest, first = distance, place
+            last = max(last, distance)
             longest = max(longest, hits.overlaps[read, place])
         for place, distance in enumerate(distances):
-            lag = (distance - nearest) / (_HALF_VOTE_LAG + _HALF_VOTE_LAG_PER_DISTANCE * nearest)
+            lag = max(distance - nearest, 0) / (
+                _HALF_VOTE_LAG + _HALF_VOTE_LAG_PER_DISTANCE * nearest
+            )
             votes[place, 0] = 1 / (1 + lag * lag)
             votes[place, 1] = votes[place, 0] / (1 + _NARROWING * lag) ** 2
-        for start, end in hits.spans[read]:
-            length += end - start
+        for start, end in hits.spans[read] + hits.offsets[read]:
+            length += end - start - count_ns(hits.codes, start, end)
         dilution = 1.0
-        if hits.covered[read, distances.argmin()] > _WELL_COVERED:
+        if hits.covered[read, first] > _WELL_COVERED:
             # What lies beyond a hit's ends is flank, adapter or junk, and dilutes its k-mers.
             dilution = max(length / (_MOST_LENGTH_RATIO * longest), 1)
         genus = _genus_separation(
-            taxa[members.genus], taxa[members.species], distances, gaps, spreads
+            taxa[members.genus, first],
+            taxa[members.genus],
+            taxa[members.species],
+            distances,
+            gaps,
+            spreads,
         )
 
         for proposal in range(proposals.starts[read], proposals.starts[read + 1]):
@@ -176,7 +187,7 @@ def _records(
             row.margin = _signed_root(rival - own.nearest)
             row.second_margin = _signed_root(second_rival - own.nearest)
             row.relative_margin = (rival - own.nearest) / (rival + own.nearest + _ONE_EDIT)
-            row.lag = np.sqrt(own.nearest - nearest)
+            row.lag = np.sqrt(max(own.nearest - nearest, 0))
             row.log_edits = np.log(1.0 + hits.edits[read, own.best])
             row.log_votes = np.log(_NO_VOTES + own.wide_votes)
             row.log_rival_votes = np.log(_NO_VOTES + rivals.wide_votes)
@@ -192,9 +203,9 @@ def _records(
             row.centroid_cosine_margin = cosine_margin
             row.last_hit_distance = np.sqrt(last)
             row.relative_overlap = hits.covered[read, own.best]
-            row.has_both_spacers = 1.0 * (hits.spans[read, 0, 1] > 0 and hits.spans[read, 1, 1] > 0)
+            row.has_both_spacers = 1.0 * has_two_spacers(hits, read)
             row.log_overlap = np.log(1.0 * longest)
-            row.coverage = longest * dilution / length
+            row.coverage = longest * dilution / max(length, 1)
             row.kmer_abundance = 1.0 * hits.kmer_abundance[read]
             row.log_references = np.log(1.0 + references)
             row.log_classes = np.log(1.0 + own_classes)
@@ -203,7 +214,7 @@ def _records(
             gap, spread = gaps[own.best], spreads[own.best]
             row.gap, row.has_spread = np.sqrt(gap * STEP), 1.0 * (spread < NONE)
             row.spread = np.sqrt(spread * STEP) * (spread < NONE)
-            row.genus_gap, row.genus_twins, row.genus_spread, row.genus_strains = genus
+            row.genus_gap, row.genus_unresolved, row.genus_spread, row.genus_strains = genus
     return table
 
 
@@ -217,6 +228,7 @@ def _gap_and_spread(
 
 @inlined
 def _genus_separation(
+    genus: int,
     genera: np.ndarray,
     species: np.ndarray,
     distances: np.ndarray,
@@ -224,19 +236,18 @@ def _genus_separation(
     spreads: np.ndarray,
 ) -> tuple[float, float, float, float]:
     """The four features of the nearest hit's genus, from its hits that have a species."""
-    genus = genera[distances.argmin()]
-    count = gap = twins = spread = strains = 0.0
+    count = gap = unresolved = spread = strains = 0.0
     for place, distance in enumerate(distances):
         if species[place] >= 0 and genera[place] == genus and distance < FAR:
-            count, gap, twins = (
+            count, gap, unresolved = (
                 count + 1,
                 gap + np.sqrt(gaps[place] * STEP),
-                twins + (gaps[place] * STEP <= _TWIN),
+                unresolved + (gaps[place] * STEP <= _UNRESOLVED),
             )
             if spreads[place] < NONE:
                 spread, strains = spread + np.sqrt(spreads[place] * STEP), strains + 1
     count = max(count, 1)
-    return gap / count, twins / count, spread / max(strains, 1), strains / count
+    return gap / count, unresolved / count, spread / max(strains, 1), strains / count
 
 
 @inlined

@@ -11,16 +11,15 @@ from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.network import Network
 from q2_its2vec.core.step4_methods.novelty import QueryKind
+from q2_its2vec.core.step4_methods.outcomes import OUTCOMES, reweigh, stored_mix
 from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.step4_methods.verified.centroids import Centroids
 from q2_its2vec.core.step4_methods.verified.features import FEATURES, feature_table
-from q2_its2vec.core.step4_methods.verified.paths import best_paths, reweigh, share_probabilities
+from q2_its2vec.core.step4_methods.verified.paths import best_paths, share_probabilities
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals, propose
 from q2_its2vec.core.step4_methods.verified.separation import Separation
 from q2_its2vec.core.storage import Parts, Stored, prefixed, require
 from q2_its2vec.core.taxonomy.tree import species_rank
-
-OUTCOMES = 2 * len(QueryKind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +89,5 @@ class VerifiedModel:
         centroids = Centroids.from_stored(stored.within("centroids"), members, species_rank(ranks))
         separation = Separation.from_stored(stored.within("separation"), len(members.nodes))
         network = Network.from_stored(stored.within("network"), len(FEATURES), len(ranks), OUTCOMES)
-        mix = stored.array("mix", np.float64, (len(QueryKind),))
-        require(np.all((mix > 0) & (mix < 1)), "the mix of queries")
+        mix = stored_mix(stored)
         return cls(FeatureExtractor(searcher, centroids, separation), network, mix, mix)

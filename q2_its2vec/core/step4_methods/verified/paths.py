@@ -4,6 +4,7 @@ import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
 from q2_its2vec.core.reference.membership import Membership
+from q2_its2vec.core.step4_methods.outcomes import OF_AN_EQUAL_SHARE
 from q2_its2vec.core.step4_methods.protocol import Paths
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 
@@ -11,42 +12,12 @@ from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 _LEAST_RELATIVE_WEIGHT = 0.02
 # So that a path goes on to a leaf however unlikely that is.
 _LEAST_GAIN = 1e-9
-# Identical references stay just under an equal share, so that two do not pass a confidence of 0.5.
-_OF_AN_EQUAL_SHARE = 0.99
 # Nor does one of them fall far below it, though the likelier one stays ahead.
 _LEAST_OF_A_SHARE = 0.8
 # Placeholders are earned by a probability to this power: half of them at 0.84, hardly any at 0.5.
 _PLACEHOLDER_POWER = 4
 # Keeps a sum of no weights from dividing by zero.
 _TINY = 1e-300
-
-
-@kernel
-def reweigh(
-    starts: np.ndarray, ranks: np.ndarray, species: int, outcomes: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each proposal's probability, and each read's of each kind, once the kinds are so weighted.
-
-    `outcomes` is by proposal, wrong or right, and kind. A read's kind is told by its first proposal
-    of the lowest rank down to species, which is the nearest.
-    """
-    probabilities = np.empty(len(outcomes), np.float32)
-    kinds = np.zeros((len(starts) - 1, len(weights)), np.float32)
-    for read in range(len(kinds)):
-        lowest = -1
-        for place in range(starts[read], starts[read + 1]):
-            right = total = 0.0
-            for kind, weight in enumerate(weights):
-                right += weight * outcomes[place, 1, kind]
-                total += weight * (outcomes[place, 0, kind] + outcomes[place, 1, kind])
-            probabilities[place] = right / total
-            if lowest < ranks[place] <= species:
-                lowest = ranks[place]
-                for kind, weight in enumerate(weights):
-                    kinds[read, kind] = (
-                        weight * (outcomes[place, 0, kind] + outcomes[place, 1, kind]) / total
-                    )
-    return probabilities, kinds
 
 
 @kernel
@@ -78,17 +49,17 @@ def _share(
     stop: int,
 ) -> None:
     heaviest = lightest_leader = leaders_weight = 0.0
-    leaders = twins = 0
+    leaders = identical = 0
     for place in range(first, stop):
         heaviest = max(heaviest, priors[place])
         if proposals.leading[place]:
             lightest_leader = min(lightest_leader, priors[place]) if leaders else priors[place]
-            leaders, twins = leaders + 1, twins + proposals.identical[place]
+            leaders, identical = leaders + 1, identical + proposals.identical[place]
             leaders_weight = max(leaders_weight, priors[place])
     # Among equally near taxa the weights count in full; against the others only so far.
     least = heaviest * _LEAST_RELATIVE_WEIGHT
     scale = max(leaders_weight, least) / max(leaders_weight, _TINY)
-    total = weighted = twins_weight = twins_total = _TINY
+    total = weighted = identical_weight = identical_total = _TINY
     for place in range(first, stop):
         priors[place] = (
             priors[place] * scale if proposals.leading[place] else max(priors[place], least)
@@ -97,23 +68,24 @@ def _share(
             total + probabilities[place],
             weighted + probabilities[place] * priors[place],
         )
-        twins_weight += proposals.identical[place] * priors[place]
-        twins_total += proposals.identical[place] * priors[place] * probabilities[place]
+        identical_weight += proposals.identical[place] * priors[place]
+        identical_total += proposals.identical[place] * priors[place] * probabilities[place]
     total = min(total, 1.0)
-    if twins > 1 and leaders_weight > lightest_leader:
+    if identical > 1 and leaders_weight > lightest_leader:
         # What is left is a taxon that the reference lacks, which is no commoner than the rarest.
         total = weighted / (weighted + (1 - total) * lightest_leader * scale)
     for place in range(first, stop):
         probabilities[place] *= priors[place] * total / weighted
         tied[place] = leaders > 1 and proposals.leading[place]
-        if twins > 1 and proposals.identical[place]:
+        if identical > 1 and proposals.identical[place]:
             # Nothing in the read tells these taxa apart, however many references each has.
-            share = priors[place] / twins_weight
+            share = priors[place] / identical_weight
             probabilities[place] = min(
                 max(
-                    probabilities[place], _LEAST_OF_A_SHARE * share * twins_total * total / weighted
+                    probabilities[place],
+                    _LEAST_OF_A_SHARE * share * identical_total * total / weighted,
                 ),
-                _OF_AN_EQUAL_SHARE * share,
+                OF_AN_EQUAL_SHARE * share,
             )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from q2_its2vec.core.compiled import inlined, kernel
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import CANDIDATES
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
 from q2_its2vec.core.taxonomy.tree import ROOT
 
 # Each proposal costs a pass of the network, and the fifth nearest taxon is almost never right.
@@ -43,9 +43,9 @@ def propose(members: Membership, hits: Hits) -> Proposals:
     """At each rank, the few nearest taxa under proposed parents, and a child for every parent."""
     depth = members.ancestors.shape[1]
     starts = np.zeros(len(hits.rows) + 1, np.int64)
-    nodes = np.empty(len(hits.rows) * depth * CANDIDATES, np.int32)
+    nodes = np.empty(len(hits.rows) * depth * HITS_PER_READ, np.int32)
     leading, identical = np.empty(len(nodes), np.bool_), np.empty(len(nodes), np.bool_)
-    order, has_child = np.empty(CANDIDATES, np.int64), np.empty(depth * CANDIDATES, np.bool_)
+    order, has_child = np.empty(HITS_PER_READ, np.int64), np.empty(depth * HITS_PER_READ, np.bool_)
     count = 0
     for read, distances in enumerate(hits.distances):
         near, start = _sort_near(distances, order), count

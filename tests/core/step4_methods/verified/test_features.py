@@ -216,7 +216,7 @@ def twin(reference, separation, hits, read, node, cosines):
         "has_spread": relative(best, 1) < 0.255,
         "spread": sqrt(relative(best, 1)) * (relative(best, 1) < 0.255),
         "genus_gap": fmean(map(sqrt, gaps)),
-        "genus_twins": fmean(gap <= 0.007 for gap in gaps),
+        "genus_unresolved": fmean(gap <= 0.007 for gap in gaps),
         "genus_spread": fmean(map(sqrt, spreads or [0])),
         "genus_strains": len(spreads) / len(genus),
     }

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from q2_its2vec.core.reference.downloads import read_labelled
+from q2_its2vec.core.reference.orienting import turn_forward
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.spacers import find_spacers
-from q2_its2vec.core.training.orienting import turn_forward
 
 
 def bare_its1(sequences):
