@@ -20,6 +20,7 @@ from q2_its2vec.core.step2_search.index import (
     sampled_kmers,
 )
 from q2_its2vec.core.step2_search.labels import set_labels
+from q2_its2vec.core.step2_search.overhangs import cut_overhangs
 
 BATCH = 2000
 
@@ -46,6 +47,7 @@ class Searcher:
         """Find and align each read's hits, as if its range of `left_out` rows were not there."""
         hits = self.look_up(located, left_out)
         align(self.targets, hits)
+        self._search_again(hits, cut_overhangs(self.targets, hits))
         set_labels(self.reference.membership, hits)
         is_its2 = ~hits.has_motif & (hits.nearest(hits.spacers) == 2)
         hits.spans[is_its2] = hits.spans[is_its2, ::-1]
@@ -66,6 +68,15 @@ class Searcher:
             hits.spans[whole, np.argmin(shares, axis=0)] = 0
         _look_up(self._index, hits)
         return hits
+
+    def _search_again(self, hits: Hits, chosen: np.ndarray) -> None:
+        again = hits.take(chosen)
+        again.spacer_edits[:] = again.spacer_overlaps[:] = 0
+        _look_up(self._index, again)
+        align(self.targets, again)
+        found = Hits._fields.index("distant")
+        for column, values in zip(hits[found:], again[found:], strict=True):
+            column[chosen] = values
 
     def search_references(self, rows: np.ndarray) -> Hits:
         """The hits of these references among the others."""

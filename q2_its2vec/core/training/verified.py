@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 _BASES_TO_EMBED = 500_000
 _FOLDS = 2
 # Junk costs a read k-mers as random edits do, and would else mark it as a simulated strain.
-_WITH_JUNK = 0.2
+_WITH_JUNK = 0.12
 
 
 class Examples(NamedTuple):
