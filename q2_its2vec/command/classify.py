@@ -51,7 +51,8 @@ def classify(
     # Imported here, so that --help answers at once.
     from q2_its2vec.core.classifier import Classifier
 
-    inputs = [path for path in (reads, classifier) if os.path.isfile(path)]
+    within = [entry.path for entry in os.scandir(classifier)] if os.path.isdir(classifier) else []
+    inputs = [path for path in (reads, classifier, *within) if os.path.isfile(path)]
     if os.path.isfile(output) and any(os.path.samefile(output, path) for path in inputs):
         raise InputError(f"The output would overwrite the input {output}.")
     threads = thread_count(n_jobs)

@@ -281,7 +281,7 @@ class Classifier:
 
         settings, reference, _, weights = inputs = StoredInputs.from_stored(stored)
         moves = Reconciliation.from_json(
-            stored.value("reconciled") if "reconciled" in stored else []
+            stored.value("reconciled") if stored.format_version > 1 else []
         )
         if is_outdated(stored, settings.method):
             from q2_its2vec.core.training.migration import fit_again

@@ -120,6 +120,7 @@ def test_a_table_of_lineages_and_settings_reach_the_fit_which_replaces_an_earlie
         ("classify twice.fasta --classifier {classifier} -o kept.tsv", "duplicate IDs: 'a'"),
         ("classify kept.tsv --classifier {classifier} -o new.tsv", "not FASTA or FASTQ"),
         ("classify twice.fasta --classifier {classifier} -o twice.fasta", "overwrite the input"),
+        ("classify {fasta} --classifier {classifier} -o {classifier}/values.json", "overwrite"),
         ("classify {fasta} --classifier {classifier} -o absent/new.tsv", "there is no folder"),
         ("fit {fasta} -o new", "in a table, add --reference-taxonomy."),
         ("fit {reference} -o new --trees 5", "does not use 'trees'"),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from q2_its2vec.core.taxonomy.tree import UNASSIGNED, genus_rank
 # Stricter than for a read, since a wrong place would mislead every later classification.
 SURE = 0.95
 _UNKNOWN = "unidentified"
+_WITHOUT_VARIETY = re.compile(r"(.+) (?:var|subsp)\. ")
 
 Path = tuple[str, ...]
 
@@ -42,7 +44,7 @@ def place(reference: Labelled, additions: Labelled, n_jobs: int = 1) -> list[Pla
     """Put each addition below the lowest of its names that the reference has."""
     taxa = _Taxa(reference.lineages)
     given = named_ranks(additions.lineages)
-    found = [taxa.look_up(names.values()) for names in given]
+    found = [taxa.look_up(names) for names in given]
     unsure = [row for row, homes in enumerate(found) if len(homes) != 1]
     answers: dict[int, Path] = dict.fromkeys(unsure, ())
     if unsure and taxa.genus:
@@ -121,16 +123,27 @@ class _Taxa:
         blanks = 2 * sum(" " in name for name in species) > len(species)
         self._blank = " " if blanks else "_"
 
-    def look_up(self, names: Iterable[str]) -> Counter[Path]:
+    def look_up(self, names: dict[str, str]) -> Counter[Path]:
         """The paths that end in the lowest of the names that is known, with their references."""
-        for name in reversed(list(names)):
+        for name in reversed(names.values()):
             first, _, epithet = name.partition(" ")
-            # A species may be there as its typical variety; "Helotiales sp." names an order.
-            spellings = [first] if is_placeholder(name) else [name, f"{name} var. {epithet}"]
+            # A species may be there as its typical variety, and a variety as its species.
+            spellings = [name, f"{name} var. {epithet}", *_WITHOUT_VARIETY.findall(name)]
+            # "Helotiales sp." names an order.
+            spellings = [first] if is_placeholder(name) else spellings
             for spelling in map(unaccented, spellings):
-                if spelling in self._homes:
-                    return self._homes[spelling]
+                homes = self._homes.get(spelling, Counter()).items()
+                if found := {path: count for path, count in homes if self._agrees(path, names)}:
+                    return Counter(found)
         return Counter()
+
+    def _agrees(self, path: Path, names: dict[str, str]) -> bool:
+        """Plants and animals share names with fungi. Other kingdoms go by several names."""
+        given = names.get("kingdom", "")
+        own = dict(zip(self._ranks, map(plain_name, path), strict=False)).get("kingdom", "")
+        return (
+            is_placeholder(given) or is_placeholder(own) or (given == "Fungi") == (own == "Fungi")
+        )
 
     def rank_name(self, path: Path) -> str:
         """The rank at which a path ends."""

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from difflib import get_close_matches
 from pathlib import Path
 
 from q2_its2vec.core.errors import InputError, listed
@@ -23,8 +24,9 @@ def read_lineages(path: Path, known_id: str) -> dict[str, str]:
     rows = [row for row in rows if row[0] or len(_rank_columns(row)) > 1]
     header = next((at for at, row in enumerate(rows) if len(_rank_columns(row)) > 1), None)
     if header is None:
-        lineages = _from_second_column(rows, path)
+        lineages = _from_one_column(rows, path)
     else:
+        _check_headings(rows[header], path)
         columns, rows = _rank_columns(rows[header]), rows[header + 1 :]
         lineages = _from_rank_columns(rows, columns, path)
     ids = [row[0] for row in rows]
@@ -57,6 +59,24 @@ def _rank_columns(row: list[str]) -> dict[str, int]:
     return {p: prefixes.index(p) + 1 for p in PREFIX_OF_RANK.values() if p in prefixes}
 
 
+def _check_headings(row: list[str], path: Path) -> None:
+    """Refuse a heading that resembles a rank without a column, which would else be lost."""
+    present = _rank_columns(row)
+    missing = [rank for rank, prefix in PREFIX_OF_RANK.items() if prefix not in present]
+    for heading in row[1:]:
+        name = heading.lower().replace("_", " ")
+        word = name.removesuffix("name").strip()
+        if (
+            name not in _PREFIX_OF_COLUMN
+            and not name.startswith(("sub", "super", "infra"))
+            and (like := get_close_matches(word, missing, 1, 0.8))
+        ):
+            raise InputError(
+                f"{path.name} has a column {heading!r}. Call it {like[0]!r} if it holds that rank, "
+                "and else remove it."
+            )
+
+
 def _from_rank_columns(rows: list[list[str]], columns: dict[str, int], path: Path) -> list[str]:
     names = [
         [bare_name(row[at]) if at < len(row) else "" for at in columns.values()] for row in rows
@@ -67,8 +87,13 @@ def _from_rank_columns(rows: list[list[str]], columns: dict[str, int], path: Pat
     return [";".join(map("{}__{}".format, columns, each)) if any(each) else "" for each in names]
 
 
-def _from_second_column(rows: list[list[str]], path: Path) -> list[str]:
-    lineages = [binomial_lineage(row[1]) or ";".join(split_lineage(row[1])) for row in rows]
+def _from_one_column(rows: list[list[str]], path: Path) -> list[str]:
+    """From the column with most lineages in it; without any, from the one after the IDs."""
+    semicolons = Counter(at for row in rows for at, cell in enumerate(row) if at and ";" in cell)
+    at = max(sorted(semicolons), key=semicolons.__getitem__, default=1)
+    at = at if 2 * semicolons[at] >= len(rows) else 1
+    cells = [row[at] if at < len(row) else "" for row in rows]
+    lineages = [binomial_lineage(cell) or ";".join(split_lineage(cell)) for cell in cells]
     if not any(";" in text for text in lineages) and (wide := [r[0] for r in rows if any(r[2:])]):
         raise InputError(
             f"{path.name} seems to have a column for each rank, as for {listed(wide)}. Name the "

@@ -3,6 +3,7 @@
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.step1_spacers.gaps import next_gap
 from q2_its2vec.core.step2_search.alignment import Targets
 from q2_its2vec.core.step2_search.hits import Hits
 
@@ -35,7 +36,14 @@ def cut_overhangs(targets: Targets, hits: Hits) -> np.ndarray:
                     )
             start, end = hits.spans[read, spacer]
             excess = end - start - longest - _KEPT
-            if longest and excess >= _LEAST_CUT and (start == 0) != (end == length):
+            # The halves of a joined pair may overlap, and are longer for that.
+            codes = hits.codes[hits.offsets[read] : hits.offsets[read + 1]]
+            if (
+                longest
+                and excess >= _LEAST_CUT
+                and (start == 0) != (end == length)
+                and next_gap(codes, start, end)[0] == end
+            ):
                 cut[read] = True
                 hits.spans[read, spacer, 0] += excess * (start == 0)
                 hits.spans[read, spacer, 1] -= excess * (end == length)

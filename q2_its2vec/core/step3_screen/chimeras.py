@@ -34,6 +34,9 @@ _LAG, _LAG_PER_DISTANCE = 0.01, 0.3
 # Two references must save this many edits over the best one, and more the farther they are: a new
 # species' two spacers often resemble different relatives a little more.
 _LEAST_GAIN, _LEAST_RELATIVE_GAIN = 10, 0.35
+# A part that is unrelated to every reference saves no edits. But one organism's two spacers hardly
+# ever differ by this much in their distance from the reference.
+_LOPSIDED = 0.28
 _NONE = -1
 
 
@@ -86,7 +89,8 @@ def _two_explain_more(whole: np.ndarray, parts: Hits) -> np.ndarray:
     apart = _differences(parts).reshape(2, -1)
     nearer, gain = apart.min(axis=0), ((whole - apart) * bases).sum(axis=0)
     least = np.maximum(_LEAST_GAIN, _LEAST_RELATIVE_GAIN * nearer * bases.sum(axis=0))
-    explains: np.ndarray = (nearer <= _RELATED) & (gain >= least)
+    lopsided = (apart.max(axis=0) - nearer >= _LOPSIDED) & (whole - nearer >= _LOPSIDED / 2)
+    explains: np.ndarray = (nearer <= _RELATED) & ((gain >= least) | lopsided)
     return explains
 
 

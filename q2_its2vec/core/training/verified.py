@@ -67,10 +67,7 @@ def training_examples(
     a query's features come from vectors that were learned on the other folds.
     """
     searcher, nodes = simulator.searcher, simulator.searcher.reference.nodes
-    if (
-        embedding is None
-        and settings.embedding != FitSettings.resolve(seed=settings.seed).embedding
-    ):
+    if embedding is None and not settings.learns_from_taxonomy:
         embedding = word2vec_embedding(searcher, settings, n_jobs)
     log.info("Measuring the gaps between species")
     separation = measure_separation(searcher, n_jobs)

@@ -169,5 +169,8 @@ def test_real_downloads_give_accessions_and_whole_lineages(shared, name, count, 
 def test_refseqs_records_each_give_a_genus_and_species(shared):
     found = {name: text for name, _, text in records(shared / "data/formats/refseq.fasta")}
     assert len(found) == 395
-    assert all(re.fullmatch(r"g__(\w+);s__\1_[a-z-]+", text) for text in found.values())
+    assert all(
+        re.fullmatch(r"g__(\w+);s__\1_[a-z-]+(_(var|subsp)\._[a-z]+)?", text)
+        for text in found.values()
+    )
     assert found["NR_154998.1"] == "g__Candida;s__Candida_auris"

@@ -115,7 +115,7 @@ def test_no_lineage_is_made_up_or_cut_short(header):
         "\tFictus  albus ",
         "Fictus_albus_CBS_1",
         "[Fictus] albus CBS 1.01 ITS region; from TYPE material",
-        "Fictus albus var. niger H. Smith [E21]",
+        "Fictus albus var. albus H. Smith [E21]",
         "Fictus albus 18S rRNA gene, partial; ITS1, complete; and 28S",
         "Fictus albus;size=3;",
     ],
