@@ -33,7 +33,7 @@ _SHARE_GIVEN = {"family": 0.95, "genus": 0.85, "species": 0.55}
 class Variant(NamedTuple):
     """Which vectors a fit uses, and which features it goes without."""
 
-    vectors: str = "taxonomy"
+    random_vectors: bool = False
     without: Sequence[str] = ()
 
 
@@ -41,8 +41,7 @@ VARIANTS = {
     "The product": Variant(),
     "No gaps between species": Variant(without=_GAPS),
     "No taxon vectors": Variant(without=_VECTORS),
-    "word2vec's vectors": Variant("word2vec"),
-    "Random vectors": Variant("random"),
+    "Random vectors": Variant(random_vectors=True),
 }
 
 
@@ -66,10 +65,8 @@ def _wrong_names(
     simulator: Simulator, split: Split, variant: Variant, seed: int, threads: int
 ) -> list[int]:
     searcher, settings = simulator.searcher, FitSettings.resolve(seed=seed)
-    embedding = (
-        None if variant.vectors == "taxonomy" else word2vec_embedding(searcher, settings, threads)
-    )
-    if variant.vectors == "random":
+    embedding = word2vec_embedding(searcher, settings, threads)
+    if variant.random_vectors:
         embedding = _random_like(embedding, seed)
     extractor, _, examples = training_examples(simulator, settings, embedding, threads)
     used = np.float32([name not in variant.without for name in FEATURES])

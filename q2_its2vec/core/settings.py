@@ -201,12 +201,6 @@ class FitSettings(_Checked):
             shared["k"] += self.k_higher
         return EmbeddingSettings(**shared)
 
-    @property
-    def learns_from_taxonomy(self) -> bool:
-        """Whether, given no embedding, the taxonomy trains the k-mer vectors and not word2vec."""
-        default = FitSettings.resolve(seed=self.seed)
-        return self.method == default.method and self.embedding == default.embedding
-
     def check_suits(self, trained: EmbeddingSettings) -> None:
         """Refuse a trained embedding that lacks what this fit needs."""
         needed = self.embedding

@@ -32,9 +32,6 @@ class StoredInputs(NamedTuple):
                 embedding = Embedding.from_stored(stored.within("model.centroids.embedding"))
             elif settings.features == "embedding":
                 embedding = Embedding.from_stored(stored.within("model.features.embedding"))
-            # Such vectors have seen every label, so a fit must learn them again, fold by fold.
-            if stored.format_version > 1 and settings.learns_from_taxonomy:
-                embedding = None
             if "weights" in stored:
                 nodes = len(reference.taxonomy)
                 weights = stored.array("weights", np.float64, (nodes,))

@@ -33,10 +33,10 @@ _RELATED = 0.25
 _LAG, _LAG_PER_DISTANCE = 0.01, 0.3
 # Two references must save this many edits over the best one, and more the farther they are: a new
 # species' two spacers often resemble different relatives a little more.
-_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 10, 0.35
+_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 10, 0.45
 # A part that is unrelated to every reference saves no edits. But one organism's two spacers hardly
 # ever differ by this much in their distance from the reference.
-_LOPSIDED = 0.28
+_LOPSIDED = 0.3
 _NONE = -1
 
 

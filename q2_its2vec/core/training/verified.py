@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import add_junk
@@ -16,8 +15,7 @@ from q2_its2vec.core.step4_methods.novelty import QueryKind
 from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
 from q2_its2vec.core.step4_methods.verified.model import FeatureExtractor, VerifiedModel
 from q2_its2vec.core.taxonomy.tree import species_rank
-from q2_its2vec.core.training.centroids import fit_centroids, sample_of, spacers_by_genus
-from q2_its2vec.core.training.discriminant import taxonomy_embedding
+from q2_its2vec.core.training.centroids import fit_centroids, sample_of
 from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import UNKNOWN, SimulatedQueries, Simulator, too_small
 from q2_its2vec.core.training.separation import measure_separation
@@ -63,19 +61,17 @@ def training_examples(
 ) -> tuple[FeatureExtractor, SimulatedQueries, Examples]:
     """The model's extractor, the simulated queries, and what the network learns from them.
 
-    Vectors that have seen a query's label would betray it. So the classes are dealt into folds, and
-    a query's features come from vectors that were learned on the other folds.
+    A whitening that has seen a query's label would betray it. So the classes are dealt into folds, and
+    a query's features come from a whitening that was learned on the other folds.
     """
     searcher, nodes = simulator.searcher, simulator.searcher.reference.nodes
-    if embedding is None and not settings.learns_from_taxonomy:
-        embedding = word2vec_embedding(searcher, settings, n_jobs)
+    vectors = embedding or word2vec_embedding(searcher, settings, n_jobs)
+    vectors = vectors.select(settings.k, settings.directions)
     log.info("Measuring the gaps between species")
     separation = measure_separation(searcher, n_jobs)
 
     def extractor(learned_on: np.ndarray) -> FeatureExtractor:
         rows = sample_of(np.flatnonzero(learned_on | ~learned_on.any()))
-        vectors = embedding or _taxonomy_vectors(searcher, rows, settings)
-        vectors = vectors.select(settings.k, settings.directions)
         return FeatureExtractor(
             searcher, fit_centroids(vectors, searcher, rows, n_jobs), separation
         )
@@ -92,13 +88,6 @@ def training_examples(
         )
     columns = map(np.concatenate, zip(*batches, strict=True))
     return extractor(np.ones(len(nodes), np.bool_)), queries, Examples(*columns)
-
-
-def _taxonomy_vectors(searcher: Searcher, rows: np.ndarray, settings: FitSettings) -> Embedding:
-    (its1, genera1), (its2, genera2) = (spacers_by_genus(searcher, rows, each) for each in (0, 1))
-    spacers, groups = Sequences.concatenate([its1, its2]), np.r_[2 * genera1, 2 * genera2 + 1]
-    with threadpool_limits(1):
-        return taxonomy_embedding(spacers, groups, settings.embedding)
 
 
 def word2vec_embedding(searcher: Searcher, settings: FitSettings, n_jobs: int) -> Embedding:
