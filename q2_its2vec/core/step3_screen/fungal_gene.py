@@ -14,6 +14,10 @@ from q2_its2vec.core.step2_search.index import HITS_PER_READ
 _BASES_OF_AN_EDIT = 8
 # As many bases may be a primer's, and say nothing.
 _PRIMER = 20
+# The rest of the gene is alike in most kingdoms, so more of it allows no more edits.
+_VARIABLE = 70
+# The hairpin near the gene's end varies among fungi too, by so many edits more.
+_HAIRPIN_EDITS, _BASES_TO_HAIRPIN = 3.0, 38
 
 
 def fungal_gene_scores(hits: Hits, reads: np.ndarray) -> np.ndarray:
@@ -48,5 +52,9 @@ def _scores(
             best = np.argmax(overlaps - 2 * edits)
             bases = overlaps[best] - (len(gene) - known)
             if bases > _PRIMER:
-                scores[number] = (bases - _PRIMER / 2) / _BASES_OF_AN_EDIT - edits[best]
+                scores[number] = (
+                    min(bases - _PRIMER / 2, _VARIABLE) / _BASES_OF_AN_EDIT - edits[best]
+                )
+                if spans[1, 1] and bases >= _BASES_TO_HAIRPIN:
+                    scores[number] += _HAIRPIN_EDITS
     return scores

@@ -22,7 +22,7 @@ RELATED = 0.8
 _BEST = 4
 # No reference shows what other kingdoms' 5.8S is like, so its weight is fixed. It can speak more
 # for a read than against it, since some true fungi have a very divergent one.
-_LOGITS_OF_AN_EDIT, _LEAST_SCORE, _SURELY_FUNGAL = 2.0, -0.25, 2.5
+_LOGITS_OF_AN_EDIT, _LEAST_SCORE, _SURELY_FUNGAL = 2.0, -0.25, 1.5
 
 
 class GateFeatures(NamedTuple):

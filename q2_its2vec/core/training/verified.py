@@ -61,8 +61,8 @@ def training_examples(
 ) -> tuple[FeatureExtractor, SimulatedQueries, Examples]:
     """The model's extractor, the simulated queries, and what the network learns from them.
 
-    A whitening that has seen a query's label would betray it. So the classes are dealt into folds, and
-    a query's features come from a whitening that was learned on the other folds.
+    A whitening that has seen a query's label would betray it. So the classes are dealt into folds,
+    and a query's features come from a whitening that was learned on the other folds.
     """
     searcher, nodes = simulator.searcher, simulator.searcher.reference.nodes
     vectors = embedding or word2vec_embedding(searcher, settings, n_jobs)
