@@ -50,8 +50,10 @@ def classify(
     """
     # Imported here, so that --help answers at once.
     from q2_its2vec.core.classifier import Classifier
+    from q2_its2vec.core.storage import MANIFEST
 
-    within = [entry.path for entry in os.scandir(classifier)] if os.path.isdir(classifier) else []
+    is_folder = os.path.isfile(os.path.join(classifier, MANIFEST))
+    within = [entry.path for entry in os.scandir(classifier)] if is_folder else []
     inputs = [path for path in (reads, classifier, *within) if os.path.isfile(path)]
     if os.path.isfile(output) and any(os.path.samefile(output, path) for path in inputs):
         raise InputError(f"The output would overwrite the input {output}.")
