@@ -1,3 +1,4 @@
+import logging
 import signal
 import subprocess
 import sys
@@ -52,3 +53,12 @@ def its2vec(monkeypatch, capfd, tmp_path):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def log_level():
+    """The command sets it for its process, which here is that of every later test."""
+    logger = logging.getLogger("q2_its2vec")
+    before = logger.level
+    yield
+    logger.setLevel(before)

@@ -6,9 +6,9 @@ import pytest
 from gensim.models import Word2Vec
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.common.cases import read_reference
 from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reference
@@ -109,7 +109,10 @@ def test_accuracy_and_confidence_are_the_plain_versions(task, method, plain, mor
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_its2vec_at_the_papers_settings_is_the_plain_version_on_real_spacers(shared):
     """Long k-mers have vectors of very unequal lengths, which rounding would even out."""
-    sequences, lineages = read_reference(shared / "data", "cbs-its2")
+    case = shared / "data/cases/cbs-its2"
+    sequences = read_fasta(case / "reference.fasta.gz")
+    taxa = pd.read_csv(case / "reference.tsv.gz", sep="\t", index_col=0)["Taxon"]
+    lineages = taxa[sequences.ids].tolist()
     rows = pd.Series(lineages).groupby(lineages).indices.values()
     training, test = np.array([each for each in rows if len(each) == 2]).T
     lineages, reads = np.array(lineages), sequences.take(test)
