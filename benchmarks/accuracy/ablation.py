@@ -14,9 +14,7 @@ from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step1_spacers.locate import locate
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.novelty import QueryKind
-from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
 from q2_its2vec.core.step4_methods.verified.features import FEATURES
-from q2_its2vec.core.training.network import fit_network
 from q2_its2vec.core.training.queries import Simulator
 from q2_its2vec.core.training.verified import training_examples, word2vec_embedding
 from q2_its2vec.core.vectors.embedding import Embedding
@@ -72,14 +70,7 @@ def _wrong_names(
     used = np.float32([name not in variant.without for name in FEATURES])
     taxonomy = split.reference.taxonomy
     depth = len(taxonomy.rank_names)
-    network = fit_network(
-        examples.features * used,
-        examples.ranks,
-        examples.right * len(QueryKind) + examples.kinds,
-        depth,
-        seed,
-        OUTCOMES,
-    )
+    network = examples._replace(features=examples.features * used).fit(depth, seed)
 
     proposals, features = extractor.extract(
         searcher.search(locate(split.queries, 0, split.reference))

@@ -17,9 +17,6 @@ def choose_paths(
     paths, taxonomy = model.choose_paths(hits, weights), reference.taxonomy
     ceilings = confidence_ceilings(reference.membership, hits.nearest(hits.distances))
     np.minimum(paths.confidences, ceilings, out=paths.confidences)
-    unlisted = ~paths.candidates.any(axis=(1, 2))
-    paths.candidates[unlisted, :, 0] = taxonomy.ancestors[paths.nodes[unlisted]].clip(ROOT)
-    paths.candidate_confidences[unlisted, :, 0] = paths.confidences[unlisted]
     np.minimum(paths.candidate_confidences, ceilings[:, :, None], out=paths.candidate_confidences)
     if len(chimeras.reads):
         parts, allowed = (

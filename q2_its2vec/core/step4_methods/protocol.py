@@ -29,8 +29,7 @@ class Paths(NamedTuple):
     tied
         Whether a taxon on the path was level with another.
     candidates, candidate_confidences
-        By read and rank, the likeliest few taxa in order, on the path or not; the root pads. A
-        method that lists none leaves them blank.
+        By read and rank, the likeliest few taxa in order, on the path or not; the root pads.
     query_kinds
         The probability of each `QueryKind`; no columns if the method does not tell.
     """

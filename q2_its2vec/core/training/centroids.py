@@ -14,11 +14,10 @@ from q2_its2vec.core.vectors.embedding import Embedding
 _MOST_AXES = 256
 # More axes than a sample can support would fit the references, and mislead the simulated queries.
 _SPACERS_OF_AN_AXIS = 10
-_SAMPLE = 20_000
 _SHRINKAGE = 0.002
 
 
-def spacers_by_genus(
+def _spacers_by_genus(
     searcher: Searcher, rows: np.ndarray, spacer: int
 ) -> tuple[Sequences, np.ndarray]:
     """One spacer of those of the rows that have it, and a number for the genus of each.
@@ -31,11 +30,6 @@ def spacers_by_genus(
     present = windows[:, 1] > windows[:, 0]
     present |= ~present.any()
     return Sequences.from_spans(searcher.targets.codes, *windows[present].T), genera[present]
-
-
-def sample_of(rows: np.ndarray) -> np.ndarray:
-    """Evenly spaced rows, enough to measure the vectors' covariance."""
-    return rows[:: 1 + len(rows) // _SAMPLE]
 
 
 def fit_centroids(
@@ -52,7 +46,7 @@ def fit_centroids(
     matrices = []
     with threadpool_limits(1):
         for spacer in range(2):
-            spacers, genera = spacers_by_genus(searcher, sample, spacer)
+            spacers, genera = _spacers_by_genus(searcher, sample, spacer)
             matrices.append(
                 discriminant_axes(embedding.transform(spacers), genera, axes, _SHRINKAGE)
             )

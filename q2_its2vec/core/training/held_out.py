@@ -16,16 +16,13 @@ from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step4_methods.forests.calibration import gather_evidence
 from q2_its2vec.core.step4_methods.forests.voter import Voter
 from q2_its2vec.core.step4_methods.network import Network
-from q2_its2vec.core.step4_methods.novelty import QueryKind
-from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
 from q2_its2vec.core.taxonomy.tree import ROOT, genus_rank, species_rank
-from q2_its2vec.core.training.network import fit_network
+from q2_its2vec.core.training.calibration import Examples, trained_mix
 from q2_its2vec.core.training.queries import (
     UNKNOWN,
     Origin,
     SimulatedQueries,
     Simulator,
-    too_small,
 )
 
 log = logging.getLogger(__name__)
@@ -49,24 +46,18 @@ def calibrate(
     if len(reference.nodes) > _MOST_REFERENCES:
         reference = _some_genera(reference, rng)
         simulator = Simulator(Searcher(reference))
-    examples, counts = [], np.ones(len(QueryKind))
+    batches, draws = [], []
     rank_names = reference.taxonomy.rank_names
     rounds = int(np.clip(_ENOUGH_REFERENCES // len(reference.nodes), 1, _MOST_ROUNDS))
     for number in range(1, rounds + 1):
         log.info("Holding out taxa to calibrate on: round %d of %d", number, rounds)
         kept, queries = hold_out(reference, simulator.draw(simulator.usual_count, rng))
         voter = grow(Searcher(_part(reference, kept)))
-        examples += Simulator(voter.searcher).map_hits(partial(_examples, voter), queries, n_jobs)
-        judged = queries.truth[:, species_rank(rank_names)] != UNKNOWN
-        counts += np.bincount(queries.kinds[judged], minlength=len(QueryKind))
-    features, ranks, right, kinds = map(np.concatenate, zip(*examples, strict=True))
-    if right.all() or not right.any():
-        raise too_small()
-    log.info("Calibrating on %s names", f"{len(right):,}")
-    epochs = max(_EPOCHS, _LEAST_EXAMPLES // len(right))
-    outcomes = right * len(QueryKind) + kinds
-    network = fit_network(features, ranks, outcomes, len(rank_names), seed, OUTCOMES, epochs)
-    return network, counts / counts.sum()
+        batches += Simulator(voter.searcher).map_hits(partial(_examples, voter), queries, n_jobs)
+        draws.append(queries)
+    examples = Examples(*map(np.concatenate, zip(*batches, strict=True)))
+    epochs = max(_EPOCHS, _LEAST_EXAMPLES // max(len(examples.right), 1))
+    return examples.fit(len(rank_names), seed, epochs), trained_mix(draws, species_rank(rank_names))
 
 
 def hold_out(

@@ -11,7 +11,7 @@ from q2_its2vec.core.step4_methods.network import MOST_DEVIATIONS, NARROW, WIDTH
 _BATCH = 512
 # Many queries come from one reference, so a network without much decay learns them by heart.
 _RATE, _DECAY = 4e-3, 0.1
-_UPDATES, _MOST_EPOCHS = 12_000, 80
+_UPDATES, MOST_EPOCHS = 12_000, 80
 # The weights are averaged over the later rounds, which removes most of the noise of the updates.
 _ROUNDS, _AVERAGED = 120, 70
 
@@ -23,7 +23,7 @@ def fit_network(
     depth: int,
     seed: int,
     outcomes: int,
-    most_epochs: int = _MOST_EPOCHS,
+    most_epochs: int = MOST_EPOCHS,
 ) -> Network:
     """Learn from rows of features, the rank of each, and its outcome, one of three or more."""
     means, scales = features.mean(axis=0), 1 / np.maximum(features.std(axis=0), 0.01)

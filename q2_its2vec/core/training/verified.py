@@ -2,7 +2,6 @@
 
 import logging
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +10,14 @@ from q2_its2vec.core.sequences.mutation import add_junk
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
-from q2_its2vec.core.step4_methods.novelty import QueryKind
-from q2_its2vec.core.step4_methods.outcomes import OUTCOMES
 from q2_its2vec.core.step4_methods.verified.model import FeatureExtractor, VerifiedModel
 from q2_its2vec.core.taxonomy.tree import species_rank
-from q2_its2vec.core.training.centroids import fit_centroids, sample_of
-from q2_its2vec.core.training.network import fit_network
-from q2_its2vec.core.training.queries import UNKNOWN, SimulatedQueries, Simulator, too_small
+from q2_its2vec.core.training.calibration import Examples, trained_mix
+from q2_its2vec.core.training.centroids import fit_centroids
+from q2_its2vec.core.training.queries import UNKNOWN, SimulatedQueries, Simulator
 from q2_its2vec.core.training.separation import measure_separation
 from q2_its2vec.core.vectors.embedding import Embedding
+from q2_its2vec.core.vectors.quantization import thinned
 
 log = logging.getLogger(__name__)
 
@@ -30,30 +28,14 @@ _FOLDS = 2
 _WITH_JUNK = 0.12
 
 
-class Examples(NamedTuple):
-    """A row for each proposal that can be judged: if it is right, and its query's kind."""
-
-    features: np.ndarray
-    ranks: np.ndarray
-    right: np.ndarray
-    kinds: np.ndarray
-
-
 def fit_verified(
     simulator: Simulator, settings: FitSettings, embedding: Embedding | None, n_jobs: int
 ) -> VerifiedModel:
     """Train the network on the names proposed for simulated queries."""
     extractor, queries, examples = training_examples(simulator, settings, embedding, n_jobs)
-    features, ranks, right, kinds = examples
-    if right.all() or not right.any():
-        raise too_small()
-    log.info("Calibrating on %s proposed names", f"{len(right):,}")
-    taxonomy = simulator.searcher.reference.taxonomy
-    outcomes, depth = right * len(QueryKind) + kinds, len(taxonomy.rank_names)
-    network = fit_network(features, ranks, outcomes, depth, settings.seed, OUTCOMES)
-    judged = queries.truth[:, species_rank(taxonomy.rank_names)] != UNKNOWN
-    counts = np.bincount(queries.kinds[judged], minlength=len(QueryKind)) + 1
-    return VerifiedModel(extractor, network, counts / counts.sum(), counts / counts.sum())
+    rank_names = simulator.searcher.reference.taxonomy.rank_names
+    mix = trained_mix([queries], species_rank(rank_names))
+    return VerifiedModel(extractor, examples.fit(len(rank_names), settings.seed), mix, mix)
 
 
 def training_examples(
@@ -71,7 +53,7 @@ def training_examples(
     separation = measure_separation(searcher, n_jobs)
 
     def extractor(learned_on: np.ndarray) -> FeatureExtractor:
-        rows = sample_of(np.flatnonzero(learned_on | ~learned_on.any()))
+        rows = thinned(np.flatnonzero(learned_on | ~learned_on.any()))
         return FeatureExtractor(
             searcher, fit_centroids(vectors, searcher, rows, n_jobs), separation
         )

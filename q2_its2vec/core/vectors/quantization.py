@@ -12,7 +12,7 @@ _SAMPLE = 20_000
 
 
 def thinned(rows: np.ndarray) -> np.ndarray:
-    """Evenly spaced rows, enough to fit a scale on."""
+    """Evenly spaced rows, enough to fit a scale or a covariance on."""
     return rows[:: 1 + len(rows) // _SAMPLE]
 
 
