@@ -165,6 +165,7 @@ def test_an_iterator_is_both_fitted_and_transformed(vectors):
 
 
 def test_a_table_of_vectors_keeps_the_index():
-    sequences = pd.Series(X[:3], index=list("abc"))
+    # scikit-learn 1.4 passes on the index of a DataFrame, but not that of a Series.
+    sequences = pd.DataFrame({"sequence": X[:3]}, index=list("abc"))
     table = Its2Vec(**LIGHT).set_output(transform="pandas").fit_transform(sequences)
     assert list(table.index) == list("abc")
