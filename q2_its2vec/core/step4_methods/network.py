@@ -6,6 +6,7 @@ away whether a simulated query's own relatives were hidden. A smooth function ca
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ NARROW = 16
 MOST_DEVIATIONS = 6.0
 # No outcome is quite impossible, so that any mix of them has a sum.
 _LEAST_LOGIT = np.float32(-30)
+# So many rows' inputs stay in the processor's nearest caches.
+_BLOCK = 512
 
 
 class Network(NamedTuple):
@@ -34,7 +37,20 @@ class Network(NamedTuple):
 
     def distributions(self, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         """Each row's probability of each outcome."""
-        return _evaluate(self, features, ranks)
+        inputs = np.subtract(features.T, self.means[:, None], order="C")
+        inputs *= self.scales[:, None]
+        wide = self.rank_biases.T.take(ranks, axis=1)
+        narrow, logits = (
+            np.full((len(bias), len(ranks)), bias[:, None])
+            for bias in (self.second_bias, self.last[-1])
+        )
+        _add_products(inputs, -MOST_DEVIATIONS, MOST_DEVIATIONS, self.first, wide)
+        _add_products(wide, 0.0, np.inf, self.second, narrow)
+        _add_products(narrow, 0.0, np.inf, self.last, logits)
+        logits -= logits.max(axis=0)
+        odds = np.exp(np.maximum(logits, _LEAST_LOGIT, out=logits), out=logits)
+        probabilities: np.ndarray = (odds / reduce(np.add, odds)).T
+        return probabilities
 
     def parts(self) -> Parts:
         """What is stored."""
@@ -54,36 +70,28 @@ class Network(NamedTuple):
 
 
 @kernel
-def _evaluate(network: Network, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Row by row, unlike BLAS, so that no result depends on the rest of the batch."""
-    probabilities = np.empty((len(features), network.last.shape[1]), np.float32)
-    wide, narrow = np.empty(WIDTH, np.float32), np.empty(NARROW, np.float32)
-    limit, zero = np.float32(MOST_DEVIATIONS), np.float32(0)
-    for row, rank in enumerate(ranks):
-        for unit in range(WIDTH):
-            wide[unit] = network.rank_biases[rank, unit]
-        for column in range(features.shape[1]):
-            value = (features[row, column] - network.means[column]) * network.scales[column]
-            value = min(max(value, -limit), limit)
-            for unit in range(len(wide)):
-                wide[unit] += value * network.first[column, unit]
-        for unit in range(NARROW):
-            narrow[unit] = network.second_bias[unit]
-        for column in range(WIDTH):
-            value = max(wide[column], zero)
-            for unit in range(len(narrow)):
-                narrow[unit] += value * network.second[column, unit]
-        outcomes = probabilities[row]
-        for outcome in range(len(outcomes)):
-            outcomes[outcome] = network.last[NARROW, outcome]
-        for unit in range(NARROW):
-            value = max(narrow[unit], zero)
-            for outcome in range(len(outcomes)):
-                outcomes[outcome] += value * network.last[unit, outcome]
-        highest, total = outcomes.max(), zero
-        for outcome in range(len(outcomes)):
-            outcomes[outcome] = np.exp(max(outcomes[outcome] - highest, _LEAST_LOGIT))
-            total += outcomes[outcome]
-        for outcome in range(len(outcomes)):
-            outcomes[outcome] /= total
-    return probabilities
+def _add_products(
+    inputs: np.ndarray, least: float, most: float, weights: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add a layer's products to its sums. Both have a row a unit. The inputs are clipped first.
+
+    Unlike BLAS, it adds in one order, so that no result depends on the rest of the batch.
+    """
+    floor, ceiling, whole = np.float32(least), np.float32(most), len(inputs) // 4 * 4
+    for start in range(0, sums.shape[1], _BLOCK):
+        columns = range(np.uint64(start), np.uint64(min(start + _BLOCK, sums.shape[1])))
+        for row in range(len(inputs)):
+            for column in columns:
+                inputs[row, column] = min(max(inputs[row, column], floor), ceiling)
+        for unit in range(len(sums)):
+            for row in range(0, whole, 4):
+                a, b = weights[row, unit], weights[row + 1, unit]
+                c, d = weights[row + 2, unit], weights[row + 3, unit]
+                for column in columns:
+                    sums[unit, column] += (
+                        a * inputs[row, column] + b * inputs[row + 1, column]
+                    ) + (c * inputs[row + 2, column] + d * inputs[row + 3, column])
+            for row in range(whole, len(inputs)):
+                a = weights[row, unit]
+                for column in columns:
+                    sums[unit, column] += a * inputs[row, column]

@@ -1,8 +1,9 @@
 """A network's outcomes: each `QueryKind` with a wrong name, and then each with a right one."""
 
+from functools import reduce
+
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.step4_methods.novelty import QueryKind
 from q2_its2vec.core.storage import Stored, require
 
@@ -18,7 +19,6 @@ def stored_mix(stored: Stored) -> np.ndarray:
     return mix
 
 
-@kernel
 def reweigh(
     starts: np.ndarray, ranks: np.ndarray, species: int, outcomes: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -27,20 +27,15 @@ def reweigh(
     `outcomes` is by proposal, wrong or right, and kind. A read's kind is told by its first proposal
     of the lowest rank down to species, which is the nearest.
     """
-    probabilities = np.empty(len(outcomes), np.float32)
-    kinds = np.zeros((len(starts) - 1, len(weights)), np.float32)
-    for read in range(len(kinds)):
-        lowest = -1
-        for place in range(starts[read], starts[read + 1]):
-            right = total = 0.0
-            for kind, weight in enumerate(weights):
-                right += weight * outcomes[place, 1, kind]
-                total += weight * (outcomes[place, 0, kind] + outcomes[place, 1, kind])
-            probabilities[place] = right / total
-            if lowest < ranks[place] <= species:
-                lowest = ranks[place]
-                for kind, weight in enumerate(weights):
-                    kinds[read, kind] = (
-                        weight * (outcomes[place, 0, kind] + outcomes[place, 1, kind]) / total
-                    )
-    return probabilities, kinds
+    wrong, right = outcomes.transpose(1, 2, 0) * weights.astype(np.float32)[:, None]
+    either = wrong + right
+    total, counts = reduce(np.add, either), np.diff(starts)
+    is_first = np.diff(ranks, prepend=-1) != 0
+    is_first[starts[:-1][counts > 0]] = True
+    firsts = np.flatnonzero(is_first & (ranks <= species))
+    before = np.searchsorted(firsts, starts)
+    told = np.diff(before) > 0
+    telling = firsts[before[1:][told] - 1]
+    kinds = np.zeros((len(counts), len(weights)), np.float32)
+    kinds[told] = (either[:, telling] / total[telling]).T
+    return reduce(np.add, right) / total, kinds

@@ -10,6 +10,7 @@ from q2_its2vec.core.step4_methods.verified.centroids import Centroids, add_up, 
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.core.training.discriminant import discriminant_axes
 from q2_its2vec.core.vectors.embedding import Embedding
+from q2_its2vec.core.vectors.projection import Projection
 
 _MOST_AXES = 256
 # More axes than a sample can support would fit the references, and mislead the simulated queries.
@@ -43,21 +44,19 @@ def fit_centroids(
     )
     species, rows = species_rank(searcher.reference.taxonomy.rank_names), np.arange(len(windows))
     axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, _MOST_AXES)))
-    matrices = []
+    projections = []
     with threadpool_limits(1):
         for spacer in range(2):
             spacers, genera = _spacers_by_genus(searcher, sample, spacer)
-            matrices.append(
-                discriminant_axes(embedding.transform(spacers), genera, axes, _SHRINKAGE)
-            )
-    whitening = np.stack(matrices)
-    whitening.flags.writeable = False
-    slots = taxon_slots(members, species)
-    sums = np.zeros((slots.max() + 1, 2, axes), np.int32)
-    centroids = Centroids(embedding, whitening, slots, sums)
+            vectors = embedding.transform(spacers)
+            matrix = discriminant_axes(vectors, genera, axes, _SHRINKAGE)
+            projections.append(Projection.of(embedding, vectors.mean(axis=0), matrix))
+    slots, sizes = taxon_slots(members, species)
+    sums = np.zeros((len(sizes), 2, axes), np.int32)
+    centroids = Centroids(projections, slots, sizes, sums)
     blocks = np.array_split(rows, 1 + len(rows) // BATCH)
-    vectors = map_threads(lambda block: centroids.vectors(codes, windows[block]), blocks, n_jobs)
-    for block, vector in zip(blocks, vectors, strict=True):
+    pairs = map_threads(lambda block: centroids.vectors(codes, windows[block]), blocks, n_jobs)
+    for block, vector in zip(blocks, pairs, strict=True):
         taxa = members.ancestors[members.nodes[block], :species]
         add_up(vector, np.where(taxa < 0, -1, slots[taxa]), sums)
     sums.flags.writeable = False

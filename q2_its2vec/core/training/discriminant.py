@@ -10,9 +10,8 @@ from scipy import linalg, sparse
 def discriminant_axes(
     vectors: np.ndarray, groups: np.ndarray, axes: int, shrinkage: float
 ) -> np.ndarray:
-    """A matrix onto the axes, scaled to equal variance within groups, with the offset last."""
-    mean = vectors.mean(axis=0)
-    centred, width = vectors - mean, vectors.shape[1]
+    """A matrix onto the axes, scaled to equal variance within groups."""
+    centred, width = vectors - vectors.mean(axis=0), vectors.shape[1]
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     sums = (
         sparse.csr_matrix((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
@@ -24,5 +23,5 @@ def discriminant_axes(
     total /= len(vectors)
     # Shrunk by a part of the mean variance, and by more where there are few samples per dimension.
     ridge = (shrinkage + width / max(freedom, 1)) * np.trace(total) / width + 1e-12
-    matrix = linalg.eigh(total, within + ridge * np.eye(width))[1][:, -axes:]
-    return np.vstack([matrix, -mean @ matrix]).astype(np.float32)
+    matrix: np.ndarray = linalg.eigh(total, within + ridge * np.eye(width))[1][:, -axes:]
+    return matrix.astype(np.float32)

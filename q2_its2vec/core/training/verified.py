@@ -84,7 +84,7 @@ def word2vec_embedding(searcher: Searcher, settings: FitSettings, n_jobs: int) -
 
 def _examples(extractor: FeatureExtractor, queries: SimulatedQueries, hits: Hits) -> Examples:
     proposals, features = extractor.extract(hits)
-    ranks, reads = extractor.searcher.reference.taxonomy.ranks[proposals.nodes], proposals.reads
+    ranks, reads = proposals.ranks, proposals.reads
     truth = queries.truth[reads, ranks]
     columns = features, ranks, truth == proposals.nodes, queries.kinds[reads]
     return Examples(*(column[truth != UNKNOWN] for column in columns))

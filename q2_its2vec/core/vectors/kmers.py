@@ -26,7 +26,20 @@ class Words(NamedTuple):
 
 def encode_kmers(sequences: Sequences, k: int, stride: int = 1) -> Words:
     """The k-mers that start at every `stride`-th base, less those with an ambiguous base."""
-    return Words(*_encode(sequences.codes, sequences.offsets, k, stride))
+    return _kmers_within(sequences.codes, _windows(sequences), k, stride)
+
+
+def _windows(sequences: Sequences) -> np.ndarray:
+    return np.column_stack([sequences.offsets[:-1], sequences.offsets[1:]])
+
+
+def _kmers_within(codes: np.ndarray, windows: np.ndarray, k: int, stride: int) -> Words:
+    kmers, offsets = (
+        np.empty(np.diff(windows).sum(), np.int32),
+        np.zeros(len(windows) + 1, np.int64),
+    )
+    _encode(codes, np.ascontiguousarray(windows), k, stride, kmers, offsets)
+    return Words(kmers[: offsets[-1]], offsets)
 
 
 def count_kmers(
@@ -58,7 +71,13 @@ class Vocabulary:
 
     def rows(self, sequences: Sequences, stride: int) -> Words:
         """The row of each k-mer of the sequences, leaving out those that it lacks."""
-        words = encode_kmers(sequences, self.k, stride)
+        return self.rows_within(sequences.codes, _windows(sequences), stride)
+
+    def rows_within(self, codes: np.ndarray, windows: np.ndarray, stride: int) -> Words:
+        """The same for each (start, end) of an array of codes."""
+        words = _kmers_within(codes, windows, self.k, stride)
+        if len(self) == 4**self.k:
+            return words
         found = _look_up(*words, self.kmers, self._prefix_starts, self._suffix_bits)
         return Words(words.values[:found], words.offsets)
 
@@ -85,25 +104,27 @@ class Vocabulary:
 
 @kernel
 def _encode(
-    codes: np.ndarray, offsets: np.ndarray, k: int, stride: int
-) -> tuple[np.ndarray, np.ndarray]:
-    kmers = np.empty(len(codes), np.int32)
-    bounds = np.zeros(len(offsets), np.int64)
-    mask = (1 << 2 * k) - 1
-    found = 0
-    for row in range(len(offsets) - 1):
+    codes: np.ndarray,
+    windows: np.ndarray,
+    k: int,
+    stride: int,
+    kmers: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
+    mask, found = (1 << 2 * k) - 1, 0
+    for row in range(len(windows)):
         kmer = unambiguous = 0
         until_next = k
-        for code in codes[offsets[row] : offsets[row + 1]]:
-            kmer = (kmer << 2 | code & 3) & mask
+        for place in range(windows[row, 0], windows[row, 1]):
+            code = codes[np.uint64(place)]
+            kmer = kmer << 2 | code & 3
             unambiguous = unambiguous + 1 if code < 4 else 0
             until_next -= 1
             if until_next == 0:
                 until_next = stride
-                kmers[found] = kmer
+                kmers[np.uint64(found)] = kmer & mask
                 found += unambiguous >= k
         bounds[row + 1] = found
-    return kmers[:found], bounds
 
 
 @kernel
@@ -115,10 +136,11 @@ def _look_up(
     for sequence in range(1, len(offsets)):
         for kmer in words[first : offsets[sequence]]:
             row, end = starts[kmer >> suffix_bits], starts[(kmer >> suffix_bits) + 1]
-            if suffix_bits:
-                row += np.searchsorted(known[row:end], kmer)
-                if row < end and known[row] != kmer:
-                    continue
+            while suffix_bits and row < end and known[row] != kmer:
+                middle = (row + end) // 2
+                row, end = (
+                    (middle, end) if known[middle] <= kmer and row < middle else (row, middle)
+                )
             words[found] = row
             found += row < end
         first = offsets[sequence]

@@ -31,6 +31,13 @@ class Table(NamedTuple):
         packed.flags.writeable = False
         return cls(packed, scale)
 
+    @property
+    def vectors(self) -> np.ndarray:
+        """What the levels stand for."""
+        levels = np.hstack([self.packed & 15, self.packed >> _BITS])[:, : len(self.scale.low)]
+        vectors: np.ndarray = self.scale.low + self.scale.step * levels
+        return vectors
+
     def pool(self, rows: Words) -> np.ndarray:
         """Each sequence's mean vector; zeros for one without a known k-mer."""
         return _pool(*rows, self.packed, self.scale.stacked())

@@ -5,7 +5,7 @@ import numpy as np
 from q2_its2vec.core.compiled import kernel
 
 # Vectors have this length and whole components, so that their sums are exact on every processor.
-_UNIT = 512
+UNIT = 512
 
 
 def fit_whitening(vectors: np.ndarray, axes: int) -> np.ndarray:
@@ -30,7 +30,7 @@ def whiten(vectors: np.ndarray, whitening: np.ndarray) -> np.ndarray:
         square = 1e-12
         for axis in range(axes):
             square += white[axis] * white[axis]
-        scale = np.float32(_UNIT / np.sqrt(square))
+        scale = np.float32(UNIT / np.sqrt(square))
         for axis in range(axes):
             units[row, axis] = np.int32(np.rint(white[axis] * scale))
     return units

@@ -7,74 +7,106 @@ is what places a read that has no close relative.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.reference.membership import Membership
-from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step2_search.alignment import Targets
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
-from q2_its2vec.core.storage import Parts, Stored, prefixed, require
+from q2_its2vec.core.storage import Parts, Stored, prefixed
 from q2_its2vec.core.vectors.embedding import Embedding
-from q2_its2vec.core.vectors.whitening import whiten
+from q2_its2vec.core.vectors.projection import Projection
 
 # Nearer than this, alignment alone settles the ranks above species.
 CLOSE = 0.02
+# A mean is kept in so many steps to each of a vector's.
+_STEPS = 32
 _BATCH = 2000
+_SPACERS = ("its1", "its2")
 
 
 @dataclass(frozen=True, eq=False)
 class Centroids:
-    """For ITS1 and ITS2: a whitening of the embedding, and the sum of each higher taxon's vectors.
+    """For ITS1 and ITS2: a projection of the embedding, and the sum of each higher taxon's vectors.
 
-    `slots` gives each node's row in `sums`; species and lower taxa have none, which is -1.
+    `slots` gives each node's row in `sizes` and `sums`; species and lower taxa have -1.
     """
 
-    embedding: Embedding
-    whitening: np.ndarray
+    projections: list[Projection]
     slots: np.ndarray
+    sizes: np.ndarray
     sums: np.ndarray
+
+    @property
+    def embedding(self) -> Embedding:
+        """What is projected."""
+        return self.projections[0].embedding
 
     def similarities(
         self, members: Membership, targets: Targets, hits: Hits, proposals: Proposals
     ) -> np.ndarray:
-        """For each proposal, the mean cosine with its members and the cosine with their mean.
+        """The mean cosine with each proposal's members, and below it the cosine with their mean.
 
         Both are NaN for a species, and for a read that alignment alone can place.
         """
-        reads = np.flatnonzero(hits.nearest(hits.distances) >= CLOSE)
-        matched = hits.nearest(hits.spacers)[reads, None] >> np.arange(2) & 1
-        vectors = self.vectors(hits.codes, hits.windows[reads] * matched[:, :, None])
-        hidden = self._hidden_sums(targets, hits.left_out[reads])
-        return _compare(
-            members, proposals, self.slots, self.sums, reads, vectors, hits.left_out, hidden
+        is_far = hits.nearest(hits.distances) >= CLOSE
+        matched = hits.nearest(hits.spacers)[is_far, None] >> np.arange(2) & 1
+        vectors = self.vectors(hits.codes, hits.windows[is_far] * matched[:, :, None])
+        asked = np.flatnonzero(is_far.take(proposals.reads) & (proposals.ranks < members.species))
+        reads, nodes = (np.cumsum(is_far) - 1).take(proposals.reads[asked]), proposals.nodes[asked]
+        slots, (means, squares) = self.slots.take(nodes), self._means
+        products, squares = _dots(vectors, reads, means, slots), squares.take(slots, 1)
+        if hits.left_out.any():
+            first, end = members.first_rows[nodes], members.end_rows[nodes]
+            low, high = hits.left_out[is_far][reads].T
+            held = np.flatnonzero((first <= low) & (high <= end) & (low < high))
+            hidden = self._hidden_sums(targets, hits.left_out[is_far])[reads[held]]
+            rest = _means(self.sums[slots[held]] - hidden, (end - first - high + low)[held])
+            products[:, held] = _dots(vectors, reads[held], rest, np.arange(len(held)))
+            squares[:, held] = _squares(rest)
+        own = _squares(vectors).take(reads, 1)
+        product, length, spread = (
+            each[0] + each[1] for each in (products, own, squares * (own > 0))
         )
+        similarities = np.full((2, len(proposals.nodes)), np.nan, np.float32)
+        similarities[0, asked] = product / np.maximum(length * _STEPS, 1)
+        similarities[1, asked] = product / np.sqrt(np.maximum(length * spread, 1))
+        return similarities
 
     def vectors(self, codes: np.ndarray, windows: np.ndarray) -> np.ndarray:
         """The whitened vector of each pair of spacers; zeros for an empty one."""
-        vectors = np.zeros((len(windows), *self.sums.shape[1:]), np.int32)
-        for spacer, whitening in enumerate(self.whitening):
-            present = windows[:, spacer, 1] > windows[:, spacer, 0]
-            bases = Sequences.from_spans(codes, *windows[present, spacer].T)
-            vectors[present, spacer] = whiten(self.embedding.transform(bases), whitening)
+        vectors = np.zeros((len(windows), *self.sums.shape[1:]), np.int16)
+        for spacer, projection in enumerate(self.projections):
+            vectors[:, spacer] = projection.transform(codes, windows[:, spacer])
+        vectors.flags.writeable = False
         return vectors
 
     def parts(self) -> Parts:
         """What is stored."""
-        arrays = {"whitening": self.whitening, "sums": self.sums}
-        return prefixed("embedding", self.embedding.parts()) | arrays
+        parts = prefixed("embedding", self.embedding.parts()) | {"sums": self.sums}
+        for name, projection in zip(_SPACERS, self.projections, strict=True):
+            parts |= prefixed(name, projection.parts())
+        return parts
 
     @classmethod
     def from_stored(cls, stored: Stored, members: Membership, species: int) -> Centroids:
         """Open stored centroids, checking their shapes."""
         embedding = Embedding.from_stored(stored.within("embedding"))
-        whitening = stored.array("whitening", np.float32, (2, embedding.width + 1, None))
-        require(np.isfinite(whitening).all(), "the whitening")
-        slots = taxon_slots(members, species)
-        sums = stored.array("sums", np.int32, (slots.max() + 1, 2, whitening.shape[2]))
-        return cls(embedding, whitening, slots, sums)
+        slots, sizes = taxon_slots(members, species)
+        sums = stored.array("sums", np.int32, (len(sizes), 2, None))
+        projections = [
+            Projection.from_stored(stored.within(name), embedding, sums.shape[2])
+            for name in _SPACERS
+        ]
+        return cls(projections, slots, sizes, sums)
+
+    @cached_property
+    def _means(self) -> tuple[np.ndarray, np.ndarray]:
+        means = _means(self.sums, self.sizes)
+        return means, _squares(means)
 
     def _hidden_sums(self, targets: Targets, left_out: np.ndarray) -> np.ndarray:
         """What each simulated query's hidden references add to the sums of the taxa above them."""
@@ -92,58 +124,53 @@ class Centroids:
         return hidden
 
 
-def taxon_slots(members: Membership, species: int) -> np.ndarray:
-    """Number the taxa above species; the others get -1."""
+def taxon_slots(members: Membership, species: int) -> tuple[np.ndarray, np.ndarray]:
+    """Number the taxa above species, and count their references. The others get -1."""
     higher = (members.ranks >= 0) & (members.ranks < species)
-    return np.where(higher, np.cumsum(higher) - 1, -1)
+    return np.where(higher, np.cumsum(higher) - 1, -1), (members.end_rows - members.first_rows)[
+        higher
+    ]
 
 
 @kernel
 def add_up(vectors: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
-    for row, vector in enumerate(vectors):
-        for slot in slots[row]:
+    """Add each pair of vectors to the sums in each of its slots, but for those of -1."""
+    for row in range(len(vectors)):
+        for column in range(slots.shape[1]):
+            slot = slots[row, column]
             for spacer in range(2 if slot >= 0 else 0):
                 for axis in range(sums.shape[2]):
-                    sums[slot, spacer, axis] += vector[spacer, axis]
+                    sums[slot, spacer, axis] += vectors[row, spacer, axis]
+
+
+def _means(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """In whole numbers, whose products add up alike in any order."""
+    scales = (_STEPS / sizes.clip(1)).astype(np.float32)
+    means: np.ndarray = np.rint(sums.astype(np.float32) * scales[:, None, None]).astype(np.int16)
+    means.flags.writeable = False
+    return means
+
+
+def _squares(vectors: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(vectors))
+    return _dots(vectors, rows, vectors, rows)
+
+
+def _dots(left: np.ndarray, rows: np.ndarray, right: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """By spacer, the dot product of each of the rows on the left with its other on the right."""
+    products = np.empty((2, len(rows)))
+    _multiply(left, rows, right, others, products)
+    return products
 
 
 @kernel
-def _compare(
-    members: Membership,
-    proposals: Proposals,
-    slots: np.ndarray,
-    sums: np.ndarray,
-    reads: np.ndarray,
-    vectors: np.ndarray,
-    left_out: np.ndarray,
-    hidden: np.ndarray,
-) -> np.ndarray:
-    similarities = np.full((len(proposals.nodes), 2), np.nan)
-    for number, read in enumerate(reads):
-        first, end = proposals.starts[read], proposals.starts[read + 1]
-        while end > first and slots[proposals.nodes[end - 1]] < 0:
-            end -= 1
-        for place in range(first, end):
-            node = proposals.nodes[place]
-            low, high = left_out[read]
-            holds_hidden = members.first_rows[node] <= low and high <= members.end_rows[node]
-            size = members.end_rows[node] - members.first_rows[node] - holds_hidden * (high - low)
-            dot = square = own_square = np.int64(0)
-            for spacer in range(2):
-                vector, total, less = (
-                    vectors[number, spacer],
-                    sums[slots[node], spacer],
-                    hidden[number, spacer],
-                )
-                spacer_square = spacer_own = np.int64(0)
-                for axis in range(len(vector)):
-                    value = np.int64(np.int32(total[axis] - holds_hidden * less[axis]))
-                    dot += value * vector[axis]
-                    spacer_square += value * value
-                    spacer_own += vector[axis] * vector[axis]
-                square += spacer_square if spacer_own else 0
-                own_square += spacer_own
-            length, spread = max(float(own_square), 1), max(float(square), 1)
-            similarities[place, 0] = dot / (length * max(size, 1))
-            similarities[place, 1] = dot / np.sqrt(length * spread)
-    return similarities
+def _multiply(
+    left: np.ndarray, rows: np.ndarray, right: np.ndarray, others: np.ndarray, products: np.ndarray
+) -> None:
+    for pair in range(len(rows)):
+        row, other = rows[pair], others[pair]
+        for spacer in range(2):
+            total = np.int32(0)
+            for axis in range(left.shape[2]):
+                total = np.int32(total + left[row, spacer, axis] * right[other, spacer, axis])
+            products[spacer, pair] = total

@@ -55,15 +55,15 @@ class VerifiedModel:
         """Each read's best path and the probability of each name on it."""
         members = self.extractor.searcher.reference.membership
         proposals, features = self.extractor.extract(hits)
-        ranks = members.ranks[proposals.nodes]
+        ranks = proposals.ranks
         outcomes = self.network.distributions(features, ranks).reshape(-1, 2, len(QueryKind))
         probabilities, kinds = reweigh(
             proposals.starts, ranks, members.species, outcomes, self.mix / self.trained_mix
         )
         priors = np.ones(len(probabilities)) if weights is None else weights[proposals.nodes]
-        tied = share_probabilities(members, proposals, probabilities, priors)
+        tied = share_probabilities(proposals, probabilities, priors)
         paths = Paths.blank(len(hits.rows), members.ancestors.shape[1])._replace(query_kinds=kinds)
-        best_paths(members, proposals, probabilities, tied, paths)
+        best_paths(proposals, probabilities, tied, paths)
         return paths
 
     def assuming(self, mix: np.ndarray) -> VerifiedModel:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.reference.membership import Membership
+from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.step4_methods.outcomes import OF_AN_EQUAL_SHARE
-from q2_its2vec.core.step4_methods.protocol import Paths
+from q2_its2vec.core.step4_methods.protocol import CANDIDATES, Paths
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 
 # A prior may settle a close call, but must not outweigh a clear match.
@@ -20,124 +19,137 @@ _PLACEHOLDER_POWER = 4
 _TINY = 1e-300
 
 
-@kernel
 def share_probabilities(
-    members: Membership, proposals: Proposals, probabilities: np.ndarray, priors: np.ndarray
+    proposals: Proposals, probabilities: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
     """Divide the probabilities among each read's taxa of one rank, of which at most one is right.
 
     `priors` weighs each proposal. Returns which proposals tie for the lead.
     """
-    tied, priors = np.zeros(len(probabilities), np.bool_), priors.copy()
-    for read in range(len(proposals.starts) - 1):
-        first, end = proposals.starts[read], proposals.starts[read + 1]
-        for stop in range(first + 1, end + 1):
-            rank = members.ranks[proposals.nodes[first]]
-            if stop == end or members.ranks[proposals.nodes[stop]] != rank:
-                _share(proposals, probabilities, priors, tied, first, stop)
-                first = stop
+    tied = np.zeros(len(probabilities), np.bool_)
+    _share(
+        proposals.groups,
+        proposals.leading,
+        proposals.identical,
+        probabilities,
+        priors.astype(float),
+        tied,
+    )
     return tied
 
 
-@inlined
+@kernel
 def _share(
-    proposals: Proposals,
+    groups: np.ndarray,
+    leading: np.ndarray,
+    identical: np.ndarray,
     probabilities: np.ndarray,
     priors: np.ndarray,
     tied: np.ndarray,
-    first: int,
-    stop: int,
 ) -> None:
-    heaviest = lightest_leader = leaders_weight = 0.0
-    leaders = identical = 0
-    for place in range(first, stop):
-        heaviest = max(heaviest, priors[place])
-        if proposals.leading[place]:
-            lightest_leader = min(lightest_leader, priors[place]) if leaders else priors[place]
-            leaders, identical = leaders + 1, identical + proposals.identical[place]
-            leaders_weight = max(leaders_weight, priors[place])
-    # Among equally near taxa the weights count in full; against the others only so far.
-    least = heaviest * _LEAST_RELATIVE_WEIGHT
-    scale = max(leaders_weight, least) / max(leaders_weight, _TINY)
-    total = weighted = identical_weight = identical_total = _TINY
-    for place in range(first, stop):
-        priors[place] = (
-            priors[place] * scale if proposals.leading[place] else max(priors[place], least)
-        )
-        total, weighted = (
-            total + probabilities[place],
-            weighted + probabilities[place] * priors[place],
-        )
-        identical_weight += proposals.identical[place] * priors[place]
-        identical_total += proposals.identical[place] * priors[place] * probabilities[place]
-    total = min(total, 1.0)
-    if identical > 1 and leaders_weight > lightest_leader:
-        # What is left is a taxon that the reference lacks, which is no commoner than the rarest.
-        total = weighted / (weighted + (1 - total) * lightest_leader * scale)
-    for place in range(first, stop):
-        probabilities[place] *= priors[place] * total / weighted
-        tied[place] = leaders > 1 and proposals.leading[place]
-        if identical > 1 and proposals.identical[place]:
-            # Nothing in the read tells these taxa apart, however many references each has.
-            share = priors[place] / identical_weight
-            probabilities[place] = min(
-                max(
-                    probabilities[place],
-                    _LEAST_OF_A_SHARE * share * identical_total * total / weighted,
-                ),
-                OF_AN_EQUAL_SHARE * share,
-            )
+    for group in range(len(groups) - 1):
+        places = range(groups[group], groups[group + 1])
+        if groups[group + 1] - groups[group] == 1:
+            continue
+        heaviest = lightest_leader = leaders_weight = 0.0
+        leaders = twins = 0
+        for place in places:
+            heaviest = max(heaviest, priors[place])
+            if leading[place]:
+                lightest_leader = min(lightest_leader, priors[place]) if leaders else priors[place]
+                leaders, twins = leaders + 1, twins + identical[place]
+                leaders_weight = max(leaders_weight, priors[place])
+        # Among equally near taxa the weights count in full; against the others only so far.
+        least = heaviest * _LEAST_RELATIVE_WEIGHT
+        scale = max(leaders_weight, least) / max(leaders_weight, _TINY)
+        total = weighted = twins_weight = twins_total = _TINY
+        for place in places:
+            prior = priors[place] * scale if leading[place] else max(priors[place], least)
+            priors[place] = prior
+            total += probabilities[place]
+            weighted += probabilities[place] * prior
+            twins_weight += identical[place] * prior
+            twins_total += identical[place] * prior * probabilities[place]
+        total = min(total, 1.0)
+        if twins > 1 and leaders_weight > lightest_leader:
+            # What is left is a taxon that the reference lacks, no commoner than the rarest.
+            total = weighted / (weighted + (1 - total) * lightest_leader * scale)
+        for place in places:
+            probability = probabilities[place] * priors[place] * total / weighted
+            tied[place] = leaders > 1 and leading[place]
+            if twins > 1 and identical[place]:
+                # Nothing in the read tells these taxa apart, however many references each has.
+                share = priors[place] / twins_weight
+                floor = _LEAST_OF_A_SHARE * share * twins_total * total / weighted
+                probability = min(max(probability, floor), OF_AN_EQUAL_SHARE * share)
+            probabilities[place] = probability
 
 
-@kernel
 def best_paths(
-    members: Membership,
     proposals: Proposals,
     probabilities: np.ndarray,
     tied: np.ndarray,
     result: Paths,
 ) -> None:
     """Fill in, for each read, the path with the most right names to be expected on it."""
-    nodes = proposals.nodes
-    parents, gains = np.full(len(nodes), -1), np.zeros(len(nodes))
-    for read in range(len(result.nodes)):
-        best, end = proposals.starts[read], proposals.starts[read + 1]
-        if best == end:
-            continue
-        for place in range(best, end):
-            ceiling, parent = np.float32(1), members.parents[nodes[place]]
-            for above in range(proposals.starts[read], place):
-                if nodes[above] == parent:
-                    parents[place], ceiling, gains[place] = (
-                        above,
-                        probabilities[above],
-                        gains[above],
-                    )
+    tree = proposals.starts, proposals.nodes, proposals.ranks, proposals.parents
+    _follow(*tree, proposals.identical, probabilities, tied, np.empty(len(tied)), *result[:3])
+    _list_candidates(proposals.reads, proposals.ranks, proposals.nodes, probabilities, *result[3:5])
+
+
+@kernel
+def _follow(
+    starts: np.ndarray,
+    nodes: np.ndarray,
+    ranks: np.ndarray,
+    parents: np.ndarray,
+    identical: np.ndarray,
+    probabilities: np.ndarray,
+    tied: np.ndarray,
+    gains: np.ndarray,
+    deepest: np.ndarray,
+    confidences: np.ndarray,
+    has_tie: np.ndarray,
+) -> None:
+    for read in range(len(deepest)):
+        best = -1
+        for place in range(starts[read], starts[read + 1]):
+            parent, ceiling, gain, placeholders = parents[place], 1.0, 0.0, ranks[place]
+            if parent >= 0:
+                ceiling, gain = probabilities[parent], gains[parent]
+                placeholders -= ranks[parent] + 1
             probability = probabilities[place] = min(probabilities[place], ceiling)
             # A nearly certain taxon also earns the placeholders above it, or a species hypothesis
             # of unknown phylum would lose to any path with more names.
-            placeholders = members.ranks[nodes[place]] - members.ranks[parent] - 1
-            earned = probability if proposals.identical[place] else probability**_PLACEHOLDER_POWER
-            _list_candidate(
-                result, read, members.ranks[nodes[place]], nodes[place], probabilities[place]
-            )
-            gains[place] += max(probability + placeholders * earned, _LEAST_GAIN)
-            if gains[place] > gains[best]:
+            earned = probability if identical[place] else probability**_PLACEHOLDER_POWER
+            gains[place] = gain + max(probability + placeholders * earned, _LEAST_GAIN)
+            if best < 0 or gains[place] > gains[best]:
                 best = place
-
-        result.nodes[read] = nodes[best]
+        if best >= 0:
+            deepest[read] = nodes[best]
         while best >= 0:
-            node = nodes[best]
-            for rank in range(members.ranks[members.parents[node]] + 1, members.ranks[node] + 1):
-                result.confidences[read, rank] = probabilities[best]
-            result.tied[read] |= tied[best]
-            best = parents[best]
+            parent = parents[best]
+            for rank in range(ranks[parent] + 1 if parent >= 0 else 0, ranks[best] + 1):
+                confidences[read, rank] = probabilities[best]
+            has_tie[read] |= tied[best]
+            best = parent
 
 
-@inlined
-def _list_candidate(result: Paths, read: int, rank: int, node: int, probability: float) -> None:
-    nodes, probabilities = result.candidates[read, rank], result.candidate_confidences[read, rank]
-    for place in range(len(nodes)):
-        if probability > probabilities[place]:
-            nodes[place], node = node, nodes[place]
-            probabilities[place], probability = probability, probabilities[place]
+@kernel
+def _list_candidates(
+    reads: np.ndarray,
+    ranks: np.ndarray,
+    nodes: np.ndarray,
+    probabilities: np.ndarray,
+    candidates: np.ndarray,
+    confidences: np.ndarray,
+) -> None:
+    for row in range(len(reads)):
+        read, rank, node, probability = reads[row], ranks[row], nodes[row], probabilities[row]
+        for place in range(CANDIDATES):
+            if probability > confidences[read, rank, place]:
+                candidates[read, rank, place], node = node, candidates[read, rank, place]
+                confidences[read, rank, place], probability = (
+                    probability,
+                    confidences[read, rank, place],
+                )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined
+from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.storage import Parts, Stored
 
 # Distances are kept in bytes, in steps of this size. The last stands for none so near.
@@ -28,6 +28,19 @@ class Separation(NamedTuple):
     steps: np.ndarray
     rows: np.ndarray
 
+    def nearest_relatives(self, hits: Hits) -> np.ndarray:
+        """By read, hit and relation: in steps, over the spacers that were counted."""
+        places = 3 * hits.rows + (np.maximum(hits.spacers, 1) - 1)
+        steps = self.steps.reshape(-1, *self.steps.shape[2:]).take(places, axis=0)
+        nearest: np.ndarray = np.ascontiguousarray(steps[..., 0])
+        if self.rows.size:
+            rows = self.rows.reshape(-1, *self.rows.shape[2:]).take(places, axis=0)
+            (low, high), is_gone = hits.left_out.T[:, :, None, None], np.ones(nearest.shape, bool)
+            for place in range(rows.shape[3]):
+                is_gone &= (low <= rows[..., place, 0]) & (rows[..., place, 1] <= high)
+                np.copyto(nearest, steps[..., place + 1], where=is_gone)
+        return nearest
+
     def parts(self) -> Parts:
         """What is stored."""
         return {"steps": np.ascontiguousarray(self.steps[..., :1])}
@@ -37,18 +50,3 @@ class Separation(NamedTuple):
         """Open stored distances."""
         steps = stored.array("steps", np.uint8, (references, 3, 2, 1))
         return cls(steps, np.zeros((references, 3, 2, 0, 2), np.int32))
-
-
-@inlined
-def nearest_relative(
-    separation: Separation, row: int, spacers: int, relation: int, left_out: tuple[int, int]
-) -> int:
-    """In steps, over the spacers that these bits mark."""
-    region, place = max(spacers, 1) - 1, 0
-    while (
-        place < separation.rows.shape[3]
-        and left_out[0] <= separation.rows[row, region, relation, place, 0]
-        and separation.rows[row, region, relation, place, 1] <= left_out[1]
-    ):
-        place += 1
-    return int(separation.steps[row, region, relation, place])

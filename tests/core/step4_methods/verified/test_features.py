@@ -39,9 +39,14 @@ def search(searcher, reads, left_out=None):
 def units(reference, extractor):
     """Each reference's whitened unit vectors, ITS1's and ITS2's end to end, by numpy."""
     spacers, spans = [], reference.spacers.spans
-    for spacer, whitening in enumerate(extractor.centroids.whitening):
-        bases = reference.sequences.cut(*spans[:, spacer].T)
-        white = extractor.centroids.embedding.transform(bases) @ whitening[:-1] + whitening[-1]
+    for spacer, projection in enumerate(extractor.centroids.projections):
+        ((k, table),) = projection.tables.items()
+        rows = projection.embedding.vocabularies[k].rows(
+            reference.sequences.cut(*spans[:, spacer].T), 1
+        )
+        white = np.array(
+            [table[own].sum(axis=0) for own in np.split(rows.values, rows.offsets[1:-1])]
+        )
         spacers.append(white / np.linalg.norm(white, axis=1, keepdims=True))
     return np.hstack(spacers)
 
@@ -54,7 +59,7 @@ def test_similarity_is_to_the_members_that_are_not_hidden(searcher, extractor, u
     hidden = np.column_stack([members.first_rows[taxa], members.end_rows[taxa]])
     hits = search(searcher, searcher.reference.sequences.take(rows), hidden)
     proposals = propose(members, hits)
-    similarities = extractor.centroids.similarities(members, searcher.targets, hits, proposals)
+    similarities = extractor.centroids.similarities(members, searcher.targets, hits, proposals).T
     far = hits.nearest(hits.distances) >= centroids.CLOSE
     asked = far[proposals.reads] & (members.ranks[proposals.nodes] < SPECIES)
     assert asked.sum() > 100
@@ -75,7 +80,7 @@ def test_hiding_references_counts_as_removing_them(reference, searcher, extracto
         hidden = queries.left_out[[number]]
         hits = search(searcher, queries.reads.take([number]), hidden)
         proposals = propose(reference.membership, hits)
-        similarities = np.zeros((len(proposals.nodes), 2))
+        similarities = np.zeros((2, len(proposals.nodes)), np.float32)
         table = feature_table(
             reference.membership, hits, proposals, similarities, extractor.separation
         )
@@ -98,11 +103,13 @@ def test_proposals_hold_the_nearest_lineage_and_their_own_parents(searcher, extr
     members, hits = searcher.reference.membership, search(searcher, queries.reads, queries.left_out)
     proposals, table = extractor.extract(hits)
     assert np.isfinite(table).all()
+    above = np.where(proposals.parents < 0, 0, proposals.nodes[proposals.parents])
+    np.testing.assert_array_equal(above, members.parents[proposals.nodes])
+    np.testing.assert_array_equal(proposals.order, hits.distances.argsort(axis=1, kind="stable"))
     for read, nodes in enumerate(np.split(proposals.nodes, proposals.starts[1:-1])):
         candidates = hits.rows[read, hits.distances[read] < FAR]
         assert len(set(nodes)) == len(nodes)
         assert np.all(np.diff(members.ranks[nodes]) >= 0)
-        assert set(members.parents[nodes]) <= {0, *nodes}
         assert set(nodes) <= set(members.ancestors[members.nodes[candidates]].ravel())
         if len(candidates):
             nearest = members.nodes[hits.nearest(hits.rows)[read]]
@@ -225,7 +232,7 @@ def twin(reference, separation, hits, read, node, cosines):
 def test_each_feature_is_its_plain_python_twin(reference, searcher, extractor, queries):
     members, hits = reference.membership, search(searcher, queries.reads, queries.left_out)
     proposals, table = extractor.extract(hits)
-    similarities = extractor.centroids.similarities(members, searcher.targets, hits, proposals)
+    similarities = extractor.centroids.similarities(members, searcher.targets, hits, proposals).T
     reads, ranks = proposals.reads, members.ranks[proposals.nodes]
     assert len(table) > 1000
     for number in range(0, len(table), 3):

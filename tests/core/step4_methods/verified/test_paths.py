@@ -24,19 +24,26 @@ SURE = {"K": 1, "P": 1, "A": 1}
 def decide(probabilities, priors=(), leading=(), identical=()):
     """One read's deepest name, its confidences and whether it tied."""
     names = sorted(probabilities, key=lambda name: MEMBERS.ranks[NODES[name]])
+    nodes = [NODES[name] for name in names]
+    ranks, places = MEMBERS.ranks[nodes].astype(np.int64), {n: p for p, n in enumerate(nodes)}
     proposals = Proposals(
-        np.array([0, len(names)]),
-        np.array([NODES[name] for name in names], np.int32),
-        np.array([name in (*leading, *identical) for name in names], bool),
-        np.array([name in identical for name in names], bool),
+        starts=np.array([0, len(names)]),
+        groups=np.append(np.unique(ranks, return_index=True)[1], len(names)),
+        reads=np.zeros(len(names), np.int64),
+        nodes=np.array(nodes, np.int64),
+        ranks=ranks,
+        parents=np.array([places.get(MEMBERS.parents[node], -1) for node in nodes], np.int64),
+        leading=np.array([name in (*leading, *identical) for name in names], bool),
+        identical=np.array([name in identical for name in names], bool),
+        **dict.fromkeys(["order", "own", "rivals"]),
     )
     values = np.array([probabilities[name] for name in names], np.float32)
     weights = np.array([dict(priors).get(name, 1.0) for name in names], float)
     tied, result = (
-        share_probabilities(MEMBERS, proposals, values, weights),
+        share_probabilities(proposals, values, weights),
         Paths.blank(1, 4),
     )
-    best_paths(MEMBERS, proposals, values, tied, result)
+    best_paths(proposals, values, tied, result)
     return TAXONOMY.name(result.nodes[0]), result.confidences[0].tolist(), result.tied[0]
 
 

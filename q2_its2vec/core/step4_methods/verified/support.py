@@ -1,0 +1,143 @@
+"""A read's hits, summed up: as a whole, and for and against each proposed taxon."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.reference.membership import Membership
+from q2_its2vec.core.step2_search.hits import FAR, Hits
+from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step4_methods.verified.proposals import Proposals, trailing_zeros
+from q2_its2vec.core.step4_methods.verified.separation import (
+    NONE,
+    OTHER_SPECIES,
+    SAME_SPECIES,
+    STEP,
+)
+
+# A hit's wide vote halves at this lag behind the nearest: about two edits in a spacer, and more
+# for a distant read, whose distances are noisier. Its narrow vote fades three times as fast.
+_HALF_VOTE_LAG, _HALF_VOTE_LAG_PER_DISTANCE, _NARROWING = 0.01, 0.15, 3
+# One edit in a short spacer.
+_UNRESOLVED = 0.007
+_ROOTS = np.sqrt(np.arange(NONE + 1) * STEP)
+
+
+class Neighbourhood(NamedTuple):
+    """By read: its nearest hit's distance and coverage, and its farthest hit's distance.
+
+    The rest tell of the hits in the nearest one's genus that have a species: their mean gap, the
+    share that is unresolved, their mean spread, and the share that has one.
+    """
+
+    nearest: np.ndarray
+    covered: np.ndarray
+    last: np.ndarray
+    gap: np.ndarray
+    unresolved: np.ndarray
+    spread: np.ndarray
+    strains: np.ndarray
+
+
+class Support(NamedTuple):
+    """By proposal: the hits that bear its name, or those that bear another one at its rank."""
+
+    lane: np.ndarray
+    nearest: np.ndarray
+    second: np.ndarray
+    farthest: np.ndarray
+    kmer_share: np.ndarray
+    wide_votes: np.ndarray
+    narrow_votes: np.ndarray
+
+
+def weigh_hits(
+    members: Membership, hits: Hits, proposals: Proposals, relatives: np.ndarray
+) -> tuple[Neighbourhood, Support, Support]:
+    """Each read's neighbourhood, and each proposal's own hits and rivals."""
+    around = np.empty((len(Neighbourhood._fields), len(hits.rows)), np.float32)
+    # A hit whose label was contradicted must not make all others lag.
+    trusted = np.where(
+        hits.labels == members.nodes.take(hits.rows), hits.distances, np.float32(FAR)
+    )
+    lanes = trusted.argmin(axis=1)
+    around[0], around[1] = (each[np.arange(len(lanes)), lanes] for each in (trusted, hits.covered))
+    ranks = members.genus, members.species
+    _describe_genus(
+        members.ancestors, *ranks, hits.labels, hits.distances, relatives, lanes, around
+    )
+
+    nearest = around[0, :, None]
+    lags = np.maximum(hits.distances - nearest, 0)
+    lags /= _HALF_VOTE_LAG + _HALF_VOTE_LAG_PER_DISTANCE * nearest
+    wide = 1 / (1 + lags * lags)
+    narrow = wide / np.square(1 + _NARROWING * lags)
+    evidence = proposals.order, hits.distances, hits.kmer_shares, wide, narrow
+    own, rivals = np.empty((2, len(Support._fields), len(proposals.nodes)), np.float32)
+    _sum_up(proposals.reads, proposals.own, *evidence, own)
+    _sum_up(proposals.reads, proposals.rivals, *evidence, rivals)
+    return Neighbourhood(*around), Support(*own), Support(*rivals)
+
+
+@kernel
+def _describe_genus(
+    ancestors: np.ndarray,
+    genus_rank: int,
+    species_rank: int,
+    labels: np.ndarray,
+    distances: np.ndarray,
+    relatives: np.ndarray,
+    nearest: np.ndarray,
+    around: np.ndarray,
+) -> None:
+    for read in range(len(labels)):
+        genus = ancestors[labels[read, nearest[read]], genus_rank]
+        last = gaps = spreads = 0.0
+        count = unresolved = strains = 0
+        for lane in range(HITS_PER_READ):
+            label, distance = np.uint32(labels[read, lane]), distances[read, lane]
+            gap, spread = relatives[read, lane, OTHER_SPECIES], relatives[read, lane, SAME_SPECIES]
+            counts = (ancestors[label, genus_rank] == genus) & (ancestors[label, species_rank] >= 0)
+            counts &= distance < FAR
+            has_spread = counts & (spread < NONE)
+            last, count, strains = max(last, distance), count + counts, strains + has_spread
+            gaps, spreads = gaps + counts * _ROOTS[gap], spreads + has_spread * _ROOTS[spread]
+            unresolved += counts & (gap * STEP <= _UNRESOLVED)
+        count = max(count, 1)
+        around[2, read], around[3, read], around[4, read] = last, gaps / count, unresolved / count
+        around[5, read], around[6, read] = spreads / max(strains, 1), strains / count
+
+
+@kernel
+def _sum_up(
+    reads: np.ndarray,
+    chosen: np.ndarray,
+    order: np.ndarray,
+    distances: np.ndarray,
+    kmer_shares: np.ndarray,
+    wide_votes: np.ndarray,
+    narrow_votes: np.ndarray,
+    support: np.ndarray,
+) -> None:
+    """Fill in a `Support` from the hits that each proposal's bits choose."""
+    zero, far = np.float32(0), np.float32(FAR)
+    best, nearest, second, farthest, share, wide, narrow = zero, far, far, zero, zero, zero, zero
+    for row in range(len(reads)):
+        read, left = np.uint64(reads[row]), chosen[row]
+        # Down a lineage, one taxon after another often has the same hits.
+        if row == 0 or reads[row] != reads[row - 1] or left != chosen[row - 1]:
+            nearest, second, farthest, share, wide, narrow = far, far, zero, zero, zero, zero
+            if left:
+                lane = order[read, trailing_zeros(left)]
+                best, nearest = np.float32(lane), distances[read, lane]
+            if left & left - 1:
+                second = distances[read, order[read, trailing_zeros(left & left - 1)]]
+            while left:
+                lane = order[read, trailing_zeros(left)]
+                farthest, share = distances[read, lane], max(share, kmer_shares[read, lane])
+                wide, narrow = wide + wide_votes[read, lane], narrow + narrow_votes[read, lane]
+                left &= left - 1
+        support[0, row], support[1, row], support[2, row] = best, nearest, second
+        support[3, row], support[4, row] = farthest, share
+        support[5, row], support[6, row] = wide, narrow
