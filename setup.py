@@ -26,6 +26,7 @@ setup(
         "dnaio>=1.2",
         "edlib>=1.3.9",
         "gensim>=4.4",
+        "isal>=1.6",
         "jinja2>=3",
         "joblib>=1.2",
         "numba>=0.59",

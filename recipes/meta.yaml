@@ -25,7 +25,7 @@ requirements:
     - qiime2 >=2022.11
     - q2-types >=2022.11
     {% for requirement in package.get("install_requires", []) if ";" not in requirement %}
-    - {{ requirement.replace(">=", " >=").replace("edlib", "python-edlib") }}
+    - {{ requirement.replace(">=", " >=").replace("edlib", "python-edlib").replace("isal", "python-isal") }}
     {% endfor %}
     # The bounds that setup.py sets by Python's version; QIIME 2 2024.10 checks them as it loads.
     - plotly <6  # [py<311]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from q2_its2vec.command.options import INPUT_FILE, with_options
+from q2_its2vec.command.options import CLASSIFIER, INPUT_FILE, with_options
 from q2_its2vec.command.progress import progress_bar, verbosity
 from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.options import CLASSIFY, N_JOBS, threshold
@@ -14,12 +14,7 @@ from q2_its2vec.core.threads import thread_count
 
 @click.command()
 @click.argument("reads", type=INPUT_FILE)
-@click.option(
-    "--classifier",
-    type=click.Path(exists=True),
-    required=True,
-    help="A folder from `its2vec fit`, or a .qza file from `qiime its2vec fit-classifier`.",
-)
+@CLASSIFIER
 @click.option(
     "--output",
     "-o",

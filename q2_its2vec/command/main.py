@@ -8,11 +8,15 @@ import click
 
 from q2_its2vec import __version__
 from q2_its2vec.command.classify import classify
+from q2_its2vec.command.classify_samples import classify_samples
 from q2_its2vec.command.fit import fit
 from q2_its2vec.core.errors import InputError
 
 
-@click.group(commands=[fit, classify], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[fit, classify, classify_samples],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__)
 def its2vec() -> None:
     """Name fungi from ITS sequences. Fit once on a reference, then classify:
@@ -20,6 +24,7 @@ def its2vec() -> None:
     \b
       its2vec fit unite.fasta --output classifier
       its2vec classify asvs.fasta --classifier classifier --output taxonomy.tsv
+      its2vec classify-samples *.fastq.gz --classifier classifier --output counts
     """
 
 

@@ -9,6 +9,12 @@ import click
 from q2_its2vec.core.options import Option
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+CLASSIFIER = click.option(
+    "--classifier",
+    type=click.Path(exists=True),
+    required=True,
+    help="A folder from `its2vec fit`, or a .qza file from `qiime its2vec fit-classifier`.",
+)
 
 
 class _Value(click.ParamType):

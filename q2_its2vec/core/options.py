@@ -160,3 +160,11 @@ CLASSIFY = {
         True,
     ),
 }
+
+CLASSIFY_SAMPLES = {
+    "confidence": Option(
+        "Each lineage is cut at the deepest rank that reaches this confidence. 0 cuts nothing.",
+        DEFAULT_CONFIDENCE,
+        SHARE,
+    )
+}

@@ -39,7 +39,7 @@ def registration(parameters: Mapping[str, Parameter]) -> dict[str, Any]:
 DEFAULT_JOBS = options.DEFAULT_JOBS
 N_JOBS = Parameter(Threads, options.N_JOBS.help)
 RANDOM_STATE = Parameter.of(options.RANDOM_STATE)
-EMBEDDING, FIT, CLASSIFY = (
+EMBEDDING, FIT, CLASSIFY, CLASSIFY_SAMPLES = (
     {name: Parameter.of(option) for name, option in group.items()}
-    for group in (options.EMBEDDING, options.FIT, options.CLASSIFY)
+    for group in (options.EMBEDDING, options.FIT, options.CLASSIFY, options.CLASSIFY_SAMPLES)
 )

@@ -1,17 +1,16 @@
 """Sequence files, read a block at a time: FASTA or FASTQ, plain or gzipped; "-" is stdin."""
 
 import codecs
-import gzip
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 
 import dnaio
+from isal import igzip, isal_zlib
 
 from q2_its2vec.core.errors import InputError, listed
 from q2_its2vec.core.sequences.batch import Sequences
@@ -44,8 +43,8 @@ def open_file(path: FilePath) -> Iterator[Any]:
     """Open a plain or gzipped file as bytes."""
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as raw:
-            yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            yield igzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MAGIC) else raw
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(f"{file_name(path)} is cut short or damaged ({error}).") from None
 
 

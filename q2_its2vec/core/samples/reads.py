@@ -1,0 +1,116 @@
+"""Reads with their qualities, at a byte a call.
+
+The low four bits of a call are A, C, G and T, so N has them all. The high four are its level: the
+call is wrong once in 2 ** level times. A consensus has the same form as a read.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.sequences.batch import ALPHABET, BASE_BITS, Sequences
+
+N = 0x0F
+TOP_LEVEL = 15
+# Kernels read whole words, so every array of calls has this many bytes after its last read.
+PADDING = 16
+
+_BYTES = np.arange(256)
+# These tables are indexed by a call.
+ERROR_RATES = np.where(_BYTES & N == N, 0, 0.5 ** (_BYTES >> 4))
+COMPLEMENTS = np.array([c & 0xF0 | int(f"{c & N:04b}"[::-1], 2) for c in range(256)], np.uint8)
+_CODES = np.append(ALPHABET.index("N"), np.argsort(BASE_BITS))[_BYTES & N].astype(np.uint8)
+
+
+class Reads(NamedTuple):
+    """Read ``i`` is ``calls[starts[i]:ends[i]]``."""
+
+    calls: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def packed(cls, calls: np.ndarray, lengths: np.ndarray) -> Reads:
+        """Reads that lie end to end in calls that have their padding."""
+        ends = np.cumsum(lengths, dtype=np.int64)
+        return cls(calls, ends - lengths, ends)
+
+    @classmethod
+    def of(cls, rows: Iterable[np.ndarray]) -> Reads:
+        """Copy the calls of each read."""
+        rows = list(rows)
+        calls = np.concatenate([*rows, np.zeros(PADDING, np.uint8)])
+        return cls.packed(calls, np.array(list(map(len, rows)), np.int64))
+
+    @property
+    def size(self) -> int:
+        """The number of reads."""
+        return len(self.starts)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The number of calls in each read."""
+        lengths: np.ndarray = self.ends - self.starts
+        return lengths
+
+    def row(self, read: int) -> np.ndarray:
+        """One read's calls."""
+        return self.calls[self.starts[read] : self.ends[read]]
+
+    def take(self, rows: np.ndarray | slice) -> Reads:
+        """Some of the reads, without copying their calls."""
+        return Reads(self.calls, self.starts[rows], self.ends[rows])
+
+    def copy(self, turn: np.ndarray | bool = False) -> Reads:
+        """The reads end to end, those that `turn` selects reverse-complemented."""
+        lengths = self.lengths
+        copy = Reads.packed(np.zeros(lengths.sum() + PADDING, np.uint8), lengths)
+        _copy(*self, np.full(self.size, turn), copy.calls)
+        return copy
+
+    def expected_errors(self) -> np.ndarray:
+        """How many of each read's bases its qualities say are wrong; N is not."""
+        return _expected_errors(*self)
+
+    def sequences(self) -> Sequences:
+        """The bases alone."""
+        copy = self.copy()
+        codes = _CODES.take(copy.calls[:-PADDING])
+        return Sequences([""] * self.size, codes, np.append(0, copy.ends))
+
+
+@kernel
+def reverse_complement(read: np.ndarray, out: np.ndarray) -> None:
+    """Write a read's other strand at the start of `out`."""
+    backwards = read[::-1]
+    for place in range(len(read)):
+        out[place] = COMPLEMENTS[backwards[place]]
+
+
+@kernel
+def _copy(
+    calls: np.ndarray, starts: np.ndarray, ends: np.ndarray, turn: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(len(starts)):
+        read = calls[starts[row] : ends[row]]
+        if turn[row]:
+            reverse_complement(read, out)
+        else:
+            for place in range(len(read)):
+                out[place] = read[place]
+        out = out[len(read) :]
+
+
+@kernel
+def _expected_errors(calls: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    errors = np.empty(len(starts))
+    for row in range(len(starts)):
+        total = 0.0
+        for call in calls[starts[row] : ends[row]]:
+            total += ERROR_RATES[call]
+        errors[row] = total
+    return errors

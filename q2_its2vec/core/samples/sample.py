@@ -1,0 +1,91 @@
+"""A sample's reads counted by taxon: denoise them, and name each consensus."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_its2vec.core.classifier import Classifier
+from q2_its2vec.core.limits import SHORTEST_READ
+from q2_its2vec.core.samples.denoising import denoise
+from q2_its2vec.core.samples.spool import spooled
+from q2_its2vec.core.sequences.fasta import FilePath
+from q2_its2vec.core.step5_naming.stops import Stop
+from q2_its2vec.core.step5_naming.table import STOP_REASON, TAXON
+from q2_its2vec.core.taxonomy.tree import ROOT, UNASSIGNED, Taxonomy, species_rank
+
+# Each read meets one of these.
+FATES = TOO_SHORT, NOT_ITS, CHIMERIC, NO_NAME, ABOVE_SPECIES, AT_SPECIES = (
+    "too short",
+    "not ITS",
+    "chimeric",
+    "no name",
+    "named above species",
+    "named to species",
+)
+STATS = ("input", "merged pairs", "in groups", *FATES)
+_FATE_OF_STOP = {
+    Stop.TOO_SHORT.value: TOO_SHORT,
+    Stop.NOT_ITS.value: NOT_ITS,
+    Stop.CHIMERA.value: CHIMERIC,
+}
+# A consensus with more errors per base cannot bring a species into the sample by itself.
+_SOUND = 0.003
+
+
+class SampleCounts(NamedTuple):
+    """Reads by lineage, and by each of `STATS`."""
+
+    taxa: Counter[str]
+    stats: Counter[str]
+
+
+def count_taxa(
+    paths: Sequence[FilePath], classifier: Classifier, confidence: float | None, n_jobs: int = 1
+) -> SampleCounts:
+    """Classify the reads of one FASTQ file, or of the two of a pair."""
+    named: Counter[tuple[str, str]] = Counter()
+    sound: set[str] = set()
+    with spooled(paths) as spool:
+        stats = Counter({"input": len(spool.lengths), "merged pairs": spool.merged})
+        named[UNASSIGNED, Stop.TOO_SHORT.value] = int((spool.lengths < SHORTEST_READ).sum())
+        for consensus, sizes, errors, not_its in denoise(
+            spool, classifier.reference.is_its, n_jobs
+        ):
+            names = classifier.classify(consensus.sequences(), confidence, n_jobs=n_jobs)
+            for taxon, stop, size in zip(names[TAXON], names[STOP_REASON], sizes, strict=True):
+                named[taxon, stop] += int(size)
+            named[UNASSIGNED, Stop.NOT_ITS.value] += not_its
+            sound.update(names[TAXON][errors <= _SOUND * consensus.lengths])
+            stats["in groups"] += int(sizes[sizes > 1].sum())
+
+    taxa: Counter[str] = Counter()
+    species = _species_and_parents(classifier.reference.taxonomy, {taxon for taxon, _ in named})
+    present = {species[taxon][0] for taxon in sound if taxon in species}
+    for (taxon, stop), count in named.items():
+        if taxon in species and species[taxon][0] not in present:
+            taxon = species[taxon][1]
+        fate = NO_NAME if taxon == UNASSIGNED else AT_SPECIES if taxon in species else ABOVE_SPECIES
+        taxa[taxon] += count
+        stats[_FATE_OF_STOP.get(stop, fate)] += count
+    return SampleCounts(+taxa, stats)
+
+
+def _species_and_parents(taxonomy: Taxonomy, lineages: set[str]) -> dict[str, tuple[int, str]]:
+    """For those lineages that reach a species: its node, and the lineage above it."""
+    rank = species_rank(taxonomy.rank_names)
+    last_names = {lineage.rpartition(";")[2] for lineage in lineages}
+    found = {}
+    for node in np.flatnonzero(taxonomy.ranks >= rank).tolist():
+        if taxonomy.labels[node].rpartition(";")[2] in last_names:
+            path = taxonomy.ancestors[node]
+            above = int(path[:rank].max(initial=ROOT))
+            species = int(path[rank:][path[rank:] >= 0][0])
+            found[taxonomy.lineage(node)] = (
+                species,
+                taxonomy.lineage(above) if above else UNASSIGNED,
+            )
+    return found

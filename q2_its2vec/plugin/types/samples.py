@@ -1,0 +1,75 @@
+"""Demultiplexed reads as their files, and the semantic type of what happened to them."""
+
+from typing import Any
+
+import pandas as pd
+from q2_types.per_sample_sequences import (
+    SingleLanePerSamplePairedEndFastqDirFmt,
+    SingleLanePerSampleSingleEndFastqDirFmt,
+)
+from q2_types.sample_data import SampleData
+
+from q2_its2vec.plugin.compat import Metadata, SemanticType, ValidationError, framework, model
+from q2_its2vec.plugin.registry import plugin
+
+ClassificationStats = SemanticType("ClassificationStats", variant_of=SampleData.field["type"])
+
+
+class SampleFiles(dict[str, list[str]]):
+    """Each sample's one or two FASTQ files, in the order of the samples' IDs."""
+
+
+def _sample_files(folder: Any) -> SampleFiles:
+    # q2-types' own view would read the ID 001 as the number 1.
+    rows = pd.read_csv(folder.path / "MANIFEST", dtype=str, na_filter=False, comment="#")
+    files = SampleFiles()
+    for sample, _, name in sorted(rows[["sample-id", "direction", "filename"]].values.tolist()):
+        files.setdefault(sample, []).append(str(folder.path / name))
+    return files
+
+
+@plugin.register_transformer
+def single_files(folder: SingleLanePerSampleSingleEndFastqDirFmt) -> SampleFiles:
+    return _sample_files(folder)
+
+
+@plugin.register_transformer
+def paired_files(folder: SingleLanePerSamplePairedEndFastqDirFmt) -> SampleFiles:
+    return _sample_files(folder)
+
+
+class ClassificationStatsFormat(model.TextFileFormat):
+    """A metadata file with counts of reads for each sample."""
+
+    def _validate_(self, level: str) -> None:
+        try:
+            columns = Metadata.load(str(self)).columns
+        except framework.metadata.MetadataFileError as error:
+            raise ValidationError(str(error)) from error
+        if "input" not in columns:
+            raise ValidationError("It needs the columns of classify-samples.")
+
+
+ClassificationStatsDirectoryFormat = model.SingleFileDirectoryFormat(
+    "ClassificationStatsDirectoryFormat", "stats.tsv", ClassificationStatsFormat
+)
+
+plugin.register_semantic_types(ClassificationStats)
+plugin.register_formats(ClassificationStatsFormat, ClassificationStatsDirectoryFormat)
+plugin.register_artifact_class(
+    SampleData[ClassificationStats],
+    ClassificationStatsDirectoryFormat,
+    description="What classify-samples made of each sample's reads.",
+)
+
+
+@plugin.register_transformer
+def write_stats(stats: Metadata) -> ClassificationStatsFormat:  # type: ignore[valid-type]
+    table = ClassificationStatsFormat()
+    Metadata.save(stats, str(table))
+    return table
+
+
+@plugin.register_transformer
+def read_stats(table: ClassificationStatsFormat) -> Metadata:  # type: ignore[valid-type]
+    return Metadata.load(str(table))
