@@ -1,4 +1,4 @@
-"""A split reference with each classifier's database, and the strains that samples are drawn from."""
+"""A split reference, each classifier's database of it, and strains to draw samples from."""
 
 from functools import cached_property
 from itertools import combinations

@@ -20,6 +20,8 @@ from q2_its2vec.core.samples.trimming import spacers_of
 # Errors per base beyond those that the qualities state: PCR's at least, and at first a guess.
 _LEAST_UNSTATED, _FIRST_UNSTATED = 0.0005, 0.03
 _TURNS = 4
+# How much an N counts against a read as a seed.
+_ERRORS_PER_N = 0.5
 # Enough to show a sibling that has a few reads in a thousand.
 _DEEPEST_PILEUP = 4_000
 _READS_PER_TASK = 2_000
@@ -48,7 +50,9 @@ def group_reads(
 ) -> Groups:
     """Group trimmed reads, given in random order. `unstated` is estimated if it is None."""
     errors, rate = reads.expected_errors(), unstated or _FIRST_UNSTATED
-    best_first = np.argsort(errors / reads.lengths, kind="stable")
+    best_first = np.argsort(
+        (errors - _ERRORS_PER_N * reads.called()) / reads.lengths, kind="stable"
+    )
     drafts, sizes = Reads.of([]), np.zeros(0)
     for turn in range(_TURNS):
         matches = _match(matcher_for(drafts, sizes, is_its), reads, rate, n_jobs)
@@ -89,8 +93,7 @@ def _revise(
         if size == 1:
             return [(reads.row(rows[0]), 1)]
         draft = drafts.row(owner) if owner < drafts.size else reads.row(owner - drafts.size)
-        members = reads.take(rows).copy(matches["turned"][rows])
-        pileup = pile_up(members, matches["diagonal"][rows].astype(np.int64), draft)
+        pileup = pile_up(reads.take(rows), matches[rows], draft)
         found = haplotypes(pileup, unstated, split=not is_last)
         return [(consensus, count * size / len(rows)) for consensus, count in found]
 

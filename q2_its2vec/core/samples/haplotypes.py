@@ -41,7 +41,7 @@ def _carriers(
     rows: np.ndarray, winners: np.ndarray, dissent: np.ndarray, unstated: float
 ) -> np.ndarray:
     """The reads with the variant, or the pair of variants, that errors explain least; or none."""
-    columns, bases = np.nonzero(dissent >= FEWEST_READS)
+    columns, bases = np.nonzero(dissent >= FEWEST_READS - 1)
     plain = (winners[columns] > N) & ~_changes_homopolymer(winners, columns, bases)
     columns, bases = columns[plain], bases[plain]
     commonest = np.argsort(-dissent[columns, bases], kind="stable")[:_CANDIDATES]
@@ -54,6 +54,8 @@ def _carriers(
     alone = together.diagonal()
     in_others = (alone[None] - together + 0.5) / (len(rows) - alone[:, None] + 0.5)
     expected = _SHARED_ERRORS * alone[:, None] * in_others
+    doubts = ERROR_RATES[calls].astype(np.float32) / 3
+    expected = np.maximum(expected, _SHARED_ERRORS * doubts.T @ doubts)
     expected[abs(columns[:, None] - columns) < _APART] = len(rows)
     rates = (ERROR_RATES[calls] * has).sum(axis=0) / alone + unstated
     np.fill_diagonal(expected, len(rows) * (_REPEATED_ERRORS + _SHARED_ERRORS * rates))

@@ -1,65 +1,59 @@
-"""Which consensus a read is a copy of: k-mers propose, and alignment and qualities decide."""
+"""Which consensus a read is a copy of: k-mers propose, and alignment and qualities decide.
 
-from __future__ import annotations
+The two parts of a read with a gap, such as mates that do not overlap, are aligned each by itself.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.limits import MAX_SEQUENCE_LENGTH
-from q2_its2vec.core.samples.reads import PADDING, N, Reads, reverse_complement
-from q2_its2vec.core.samples.wavefront import DELETION, SUBSTITUTION, align, workspace
-from q2_its2vec.core.samples.words import BASES, mirrored, scrambled, word_at
+from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.samples.index import (
+    BALLOT_SIZE,
+    DIAGONALS,
+    NO_PLACE,
+    PLACES,
+    VOTES,
+    Index,
+    add_kmers,
+    count_votes,
+)
+from q2_its2vec.core.samples.reads import PADDING, N, Reads, find_gap, reverse_complement
+from q2_its2vec.core.samples.wavefront import DELETION, MOST_EDITS, SUBSTITUTION, align, workspace
 
-# A word of 16 bases holds a k-mer of 14 in its middle, which it still does when mirrored.
-_WORD, _KMER = 16, 0x0FFFFFFFFFFFFFF0
-_STRIDE = 7
-_LONGEST_CHAIN = 64
 # An error beside a difference hides this many votes. So many rivals at most are aligned.
 _VOTES_IN_DOUBT, _RIVALS = 2, 6
+# A rival is given up when it has this many more edits than the best so far.
+_EDITS_IN_DOUBT = 4
 # A read is no copy if its edits are e ** 4 times likelier from a sequence 1% away.
 _DIVERGENCE, _MOST_LOG_ODDS = 0.01, 4.0
-# Lest a consensus win by ending before a difference.
-_REWARD_PER_BASE = 0.3
-# Bases of a read beyond the ends of a consensus, as a share, from which it is a longer amplicon.
-_MOST_OVERHANG = 0.15
 _RATES = 0.5 ** np.arange(16)
-_NEXT, _OWNER, _PLACE, _CHECK = range(4)
-# The place of a k-mer that a consensus holds twice, and so marks no diagonal.
-_REPEATED = -1
+# Lest a consensus win by ending before a difference, or by having N there.
+_REWARD_PER_BASE = 0.5
+# A read that fits a fragment and the whole goes to the whole, unless that is much rarer.
+_PRIOR_PER_BASE = 0.02
+# A shorter overlap must cover half of the consensus.
+_ENOUGH_OVERLAP = 150
+# A trimmed read with a larger share beyond the ends of a consensus is a longer amplicon.
+_MOST_OVERHANG = 0.15
+# A part that shares no k-mer may be mere rRNA, up to this length.
+_LONGEST_FLANK = 100
 
+# The diagonals are those at the start of each part of the read, or `NO_PLACE`.
 MATCH = np.dtype(
-    [("owner", "i4"), ("diagonal", "i4"), ("edits", "i2"), ("turned", "?"), ("is_copy", "?")],
-    align=True,
+    [("owner", "i4"), ("diagonals", "i4", 2), ("edits", "i2"), ("turned", "?"), ("is_copy", "?")]
 )
-
-
-class Index(NamedTuple):
-    """Chains of the spacers' k-mers. `used` holds the count of entries; entry 0 ends a chain."""
-
-    heads: np.ndarray
-    entries: np.ndarray
-    used: np.ndarray
-
-    @classmethod
-    def with_room(cls, spans: np.ndarray, slots_per_kmer: float) -> Index:
-        """An empty index that could take all these spacers."""
-        kmers = int((spans[:, :, 1] - spans[:, :, 0]).sum()) + 1
-        heads = np.zeros(1 << int(kmers * slots_per_kmer + 1024).bit_length(), np.int32)
-        return cls(heads, np.empty((kmers, 4), np.int32), np.ones(1, np.int64))
 
 
 class Matcher:
     """Matches reads to consensus sequences, whose sizes are the prior."""
 
     def __init__(self, consensus: Reads, spans: np.ndarray, sizes: np.ndarray) -> None:
-        self._consensus, self._priors = consensus, np.log(sizes)
-        self._index = Index.with_room(spans, 2)
-        # The largest come last, which puts them first in their chains.
-        for owner in np.argsort(sizes, kind="stable").tolist():
-            _add(consensus.row(owner), spans[owner], owner, *self._index)
+        self._consensus, self._index = consensus, Index.with_room(spans, 2)
+        self._priors = np.log(sizes) + _PRIOR_PER_BASE * consensus.called()
+        # The likeliest come last, which puts them first in their chains.
+        for owner in np.argsort(self._priors, kind="stable").tolist():
+            add_kmers(consensus.row(owner), spans[owner], owner, *self._index)
 
     def match(self, reads: Reads, unstated: float, trimmed: bool) -> np.ndarray:
         """Each read's `MATCH`, given the error rate that its qualities leave unstated."""
@@ -77,68 +71,11 @@ def match_greedily(reads: Reads, spans: np.ndarray, unstated: float) -> np.ndarr
     return matches
 
 
-@inlined
-def _kmer(read: np.ndarray, place: int, slots: int) -> tuple[int, int]:
-    """A k-mer's slot and a hash to check, the same on both strands but for the hash's last bit."""
-    # Bases 0 to 7 take the low halves of the bytes, and 8 to 15 the high halves.
-    word = (word_at(read, place) & BASES | (word_at(read, place + 8) & BASES) << 4) & _KMER
-    key = scrambled(scrambled(min(word, mirrored(word))))
-    return key >> 36 & slots - 1, key >> 6 & 0x3FFFFFFE | (word > mirrored(word))
-
-
-@kernel
-def _add(
-    consensus: np.ndarray,
-    spans: np.ndarray,
-    owner: int,
-    heads: np.ndarray,
-    entries: np.ndarray,
-    used: np.ndarray,
-) -> None:
-    for spacer in range(2):
-        first, end = spans[spacer, 0] - _WORD // 2, spans[spacer, 1] - _WORD // 2
-        for place in range(max(first, 0), min(end, len(consensus) - _WORD + 1)):
-            slot, check = _kmer(consensus, place, len(heads))
-            head, new = heads[slot], used[0]
-            if head and entries[head, _OWNER] == owner and entries[head, _CHECK] >> 1 == check >> 1:
-                entries[head, _PLACE] = _REPEATED
-                continue
-            entries[new, _NEXT], entries[new, _OWNER] = head, owner
-            entries[new, _PLACE], entries[new, _CHECK] = place, check
-            heads[slot], used[0] = new, new + 1
-
-
-@kernel
-def _vote(
-    read: np.ndarray, heads: np.ndarray, entries: np.ndarray, ballot: np.ndarray, named: np.ndarray
-) -> int:
-    """Count the k-mers that each strand of each consensus shares, and list those that have any.
-
-    A row of the ballot has the votes, and the place and diagonal of the consensus's first k-mer.
-    """
-    count = 0
-    for start in range(0, len(read) - _WORD + 1, _STRIDE):
-        slot, check = _kmer(read, start, len(heads))
-        entry, steps = heads[slot], 0
-        while entry and steps < _LONGEST_CHAIN:
-            turned, place = entries[entry, _CHECK] ^ check, entries[entry, _PLACE]
-            if turned >> 1 == 0 and place != _REPEATED:
-                target = 2 * entries[entry, _OWNER] + turned
-                named[count] = target
-                count += ballot[target, 0] == 0
-                if ballot[target, 0] == 0 or place < ballot[target, 1]:
-                    ballot[target, 1] = place
-                    ballot[target, 2] = (len(read) - _WORD - start if turned else start) - place
-                ballot[target, 0] += 1
-            entry, steps = entries[entry, _NEXT], steps + 1
-    return count
-
-
 @kernel
 def _weigh(
     read: np.ndarray, consensus: np.ndarray, path: np.ndarray, edits: int, unstated: float
 ) -> tuple[float, float]:
-    """The edits' cost if they are errors, and the log odds that some of them are not."""
+    """An alignment's cost if its edits are errors, and the log odds that some of them are not."""
     cost = log_odds = 0.0
     for edit in range(1, edits + 1):
         place, start, kind = path[edit, 0], path[edit, 1], path[edit, 2]
@@ -154,7 +91,45 @@ def _weigh(
         rate = min(run * (_RATES[call >> 4] + _RATES[own >> 4] + unstated), 1.0)
         cost -= math.log(rate / 3)
         log_odds += math.log(1 + _DIVERGENCE / rate)
-    return cost, log_odds
+    called = np.int32(0)
+    for call in consensus[path[0, 0] : path[edits + 1, 0]]:
+        called = np.int32(called + (call != N))
+    return cost - _REWARD_PER_BASE * int(called), log_odds - _DIVERGENCE * int(called)
+
+
+@kernel
+def _compare(
+    read: np.ndarray,
+    gap: tuple[int, int],
+    consensus: np.ndarray,
+    ballot: np.ndarray,
+    most_edits: int,
+    unstated: float,
+    trimmed: bool,
+    fronts: np.ndarray,
+    path: np.ndarray,
+) -> tuple[float, int, bool]:
+    """The match's cost, its edits and whether the read is a copy. It updates the diagonals."""
+    cost = log_odds = 0.0
+    total = overlap = overhang = unplaced = 0
+    for part, (first, end) in enumerate(((0, gap[0]), (gap[1], len(read)))):
+        place, diagonal = ballot[PLACES + part], ballot[DIAGONALS + part] - first
+        if place == NO_PLACE:
+            ballot[DIAGONALS + part], unplaced = NO_PLACE, end - first
+            continue
+        slack = 2 + min(place, place + diagonal) // 12
+        edits = align(read[first:end], consensus, diagonal, slack, most_edits - total, fronts, path)
+        if edits < 0:
+            return np.inf, 0, False
+        own_cost, own_odds = _weigh(read[first:end], consensus, path, edits, unstated)
+        cost, log_odds, total = cost + own_cost, log_odds + own_odds, total + edits
+        aligned = path[edits + 1, 1] - path[0, 1]
+        overlap, overhang = overlap + aligned, overhang + end - first - aligned
+        ballot[DIAGONALS + part] = path[0, 1] - path[0, 0]
+    fits = unplaced <= _LONGEST_FLANK and not (trimmed and overhang > _MOST_OVERHANG * len(read))
+    if not fits or overlap < min(_ENOUGH_OVERLAP, len(consensus) // 2):
+        return np.inf, 0, False
+    return cost, total, log_odds < _MOST_LOG_ODDS
 
 
 @kernel
@@ -169,46 +144,48 @@ def _match(
     matches: np.ndarray,
 ) -> None:
     heads, entries, used = index
-    ballot, named = (
-        np.zeros((2 * len(priors), 3), np.int32),
-        np.empty(2 * len(priors) + 1, np.int32),
-    )
+    ballots = np.zeros((2 * len(priors), BALLOT_SIZE), np.int32)
+    named, other_strand = np.empty(len(ballots), np.int32), np.empty(0, np.uint8)
     fronts, path = workspace()
-    other_strand = np.empty(MAX_SEQUENCE_LENGTH * 2 + 2 * PADDING, np.uint8)
     for row in range(len(matches)):
         given, match = reads.calls[reads.starts[row] : reads.ends[row]], matches[row]
-        count = _vote(given, heads, entries, ballot, named)
-        match.owner, least_cost, least_votes, is_turned = -1, np.inf, 1, False
+        gap = find_gap(given)
+        count = count_votes(given, gap, heads, entries, ballots, named)
+        match.owner, least_cost, least_votes, most_edits = -1, np.inf, 1, MOST_EDITS
         for _ in range(min(count, _RIVALS)):
             target = named[0]
             for place in range(1, count):
-                if ballot[named[place], 0] > ballot[target, 0]:
+                if ballots[named[place], VOTES] > ballots[target, VOTES]:
                     target = named[place]
-            if ballot[target, 0] < least_votes:
+            ballot, owner, turned = ballots[target], target >> 1, target & 1
+            if ballot[VOTES] < least_votes:
                 break
-            least_votes = max(least_votes, ballot[target, 0] - _VOTES_IN_DOUBT)
-            ballot[target, 0], owner, read = 0, target >> 1, given
-            if target & 1:
-                if not is_turned:
-                    reverse_complement(given, other_strand)
-                read, is_turned = other_strand[: len(given)], True
-            consensus = targets.calls[targets.starts[owner] : targets.ends[owner]]
-            slack = 2 + ballot[target, 1] // 12
-            edits = align(read, consensus, np.int64(ballot[target, 2]), slack, fronts, path)
-            overlap = path[edits + 1, 1] - path[0, 1]
-            if edits < 0 or 2 * overlap < len(consensus):
-                continue
-            cost, log_odds = _weigh(read, consensus, path, edits, unstated)
-            cost -= priors[owner] + _REWARD_PER_BASE * overlap
-            if cost < least_cost:
-                least_cost, match.owner, match.turned = cost, owner, target & 1
-                match.diagonal, match.edits = path[0, 1] - path[0, 0], edits
-                match.is_copy = log_odds - _DIVERGENCE * overlap < _MOST_LOG_ODDS and not (
-                    trimmed and overlap < (1 - _MOST_OVERHANG) * len(read)
+            read, its_gap = given, gap
+            if turned:
+                if len(other_strand) < len(given) + PADDING:
+                    other_strand = np.empty(2 * len(given) + PADDING, np.uint8)
+                reverse_complement(given, other_strand)
+                read, its_gap = (
+                    other_strand[: len(given)],
+                    (len(given) - gap[1], len(given) - gap[0]),
                 )
+            consensus = targets.calls[targets.starts[owner] : targets.ends[owner]]
+            cost, edits, is_copy = _compare(
+                read, its_gap, consensus, ballot, most_edits, unstated, trimmed, fronts, path
+            )
+            if cost - priors[owner] < least_cost:
+                least_cost, most_edits = cost - priors[owner], edits + _EDITS_IN_DOUBT
+                match.owner, match.turned, match.edits, match.is_copy = (
+                    owner,
+                    turned,
+                    edits,
+                    is_copy,
+                )
+                match.diagonals[0], match.diagonals[1] = ballot[DIAGONALS], ballot[DIAGONALS + 1]
+            least_votes, ballot[VOTES] = max(least_votes, ballot[VOTES] - _VOTES_IN_DOUBT), 0
         for place in range(count):
-            ballot[named[place], 0] = 0
+            ballots[named[place], VOTES] = 0
         if len(seed_spans) and not match.is_copy:
-            match.owner, match.turned, match.diagonal, match.edits = row, False, 0, 0
-            match.is_copy = True
-            _add(given, seed_spans[row], row, heads, entries, used)
+            match.owner, match.turned, match.edits, match.is_copy = row, False, 0, True
+            match.diagonals[0], match.diagonals[1] = 0, -gap[1]
+            add_kmers(given, seed_spans[row], row, heads, entries, used)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.samples.reads import PADDING, TOP_LEVEL, N, Reads
+from q2_its2vec.core.samples.reads import GAP, PADDING, TOP_LEVEL, N, Reads
 from q2_its2vec.core.samples.words import BASES, scrambled, word_at
 from q2_its2vec.core.sequences.fastq import HEADER, Block
 
-_GAP = 10
 # A match scores two bits and a mismatch loses its level, so this takes twelve sure bases.
 _LEAST_SCORE = 24
 _SLOT_BITS, _STRIDE = 11, 3
@@ -24,7 +23,7 @@ def check_mates(first: Block, second: Block) -> None:
 
 def join_mates(first: Reads, second: Reads) -> tuple[Reads, int]:
     """The joined reads, and how many of them overlapped. Read-through adapters fall away."""
-    room = first.lengths + second.lengths + _GAP
+    room = first.lengths + second.lengths + GAP
     joined = Reads.packed(np.empty(room.sum() + PADDING, np.uint8), room)
     return joined, _join(*first, *second.copy(turn=True), *joined)
 
@@ -64,7 +63,7 @@ def _join(
         merged += shift < len(read)
         for place in range(len(read)):
             out[place] = read[place]
-        for place in range(len(read), len(read) + _GAP + len(mate)):
+        for place in range(len(read), len(read) + GAP + len(mate)):
             out[place] = N
         mate, out = mate[max(-shift, 0) :], out[max(shift, 0) :]
         for place in range(len(mate)):
@@ -88,7 +87,7 @@ def _best_shift(read: np.ndarray, mate: np.ndarray, places: np.ndarray) -> int:
     """Where in the read its turned mate begins; beyond a gap, if they do not overlap."""
     for place in range(len(read) - 7):
         places[_slot(word_at(read, place) & BASES)] = place
-    best, best_score, tried = len(read) + _GAP, _LEAST_SCORE - 1, len(read)
+    best, best_score, tried = len(read) + GAP, _LEAST_SCORE - 1, len(read)
     for start in range(0, len(mate) - 7, _STRIDE):
         word = word_at(mate, start) & BASES
         place = places[_slot(word)]

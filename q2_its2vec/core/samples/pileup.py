@@ -7,18 +7,22 @@ them. A call without a base is a gap, and 0 lies beyond the read's ends.
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
-from q2_its2vec.core.samples.reads import TOP_LEVEL, N, Reads
+from q2_its2vec.core.samples.index import NO_PLACE
+from q2_its2vec.core.samples.reads import PADDING, TOP_LEVEL, N, Reads, find_gap, reverse_complement
 from q2_its2vec.core.samples.wavefront import DELETION, INSERTION, align, workspace
 
 _LEVEL = 0xF0
-# The ends of a consensus that fewer of its reads reach are cut off.
-_LEAST_COVERAGE = 0.25
+# A column in which fewer of the reads have a call is N.
+_LEAST_COVERAGE = 0.2
+# The level of Phred 12.
+_SURE = 4
+_FIELD = (1 << 20) - 1
 
 
-def pile_up(reads: Reads, diagonals: np.ndarray, consensus: np.ndarray) -> np.ndarray:
-    """A row for each read, which must be on the consensus's strand."""
+def pile_up(reads: Reads, matches: np.ndarray, consensus: np.ndarray) -> np.ndarray:
+    """A row for each read that was matched to the consensus."""
     pileup = np.zeros((reads.size, 2 * len(consensus)), np.uint8)
-    _pile_up(*reads, diagonals, consensus, pileup)
+    _pile_up(*reads, matches, consensus, pileup)
     return pileup
 
 
@@ -27,69 +31,86 @@ def _pile_up(
     calls: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
-    diagonals: np.ndarray,
+    matches: np.ndarray,
     consensus: np.ndarray,
     pileup: np.ndarray,
 ) -> None:
     fronts, path = workspace()
+    # Not literals, for which numba would compile `align` again.
+    slack, most_edits = 0 * len(starts), len(fronts) - 1
     for row in range(len(starts)):
-        read, out = calls[starts[row] : ends[row]], pileup[row]
-        edits = align(read, consensus, diagonals[row], np.int64(0), fronts, path)
-        place, start = np.int64(path[0, 0]), np.int64(path[0, 1])
-        for edit in range(1, edits + 2):
-            source, columns = read[start:], out[2 * place :]
-            for step in range(path[edit, 0] - place):
-                columns[2 * step], columns[2 * step + 1] = source[step] & _LEVEL, source[step]
-            place = path[edit, 0] + (path[edit, 2] == DELETION)
-            start = path[edit, 1] + (path[edit, 2] == INSERTION)
-        # Backwards, so that the first of several inserted calls stays.
-        for edit in range(edits, 0, -1):
-            place, start = np.int64(path[edit, 0]), np.int64(path[edit, 1])
-            if path[edit, 2] == INSERTION:
-                out[2 * place] = read[start]
-            elif path[edit, 2] == DELETION:
-                gap = min(read[max(start - 1, 0)], read[start]) & _LEVEL
-                out[2 * place] = out[2 * place + 1] = gap
+        read, match = calls[starts[row] : ends[row]], matches[row]
+        gap = find_gap(read)
+        if match.turned:
+            turned = np.empty(len(read) + PADDING, np.uint8)
+            reverse_complement(read, turned)
+            read, gap = turned[: len(read)], (len(read) - gap[1], len(read) - gap[0])
+        for part, (first, end) in enumerate(((0, gap[0]), (gap[1], len(read)))):
+            diagonal = match.diagonals[part] + 0
+            if first < end and diagonal != NO_PLACE:
+                edits = align(read[first:end], consensus, diagonal, slack, most_edits, fronts, path)
+                _lay_out(read[first:end], path, edits, pileup[row])
+
+
+@kernel
+def _lay_out(read: np.ndarray, path: np.ndarray, edits: int, out: np.ndarray) -> None:
+    place, start = path[0, 0], path[0, 1]
+    for edit in range(1, edits + 2):
+        source, columns = read[start:], out[2 * place :]
+        for step in range(path[edit, 0] - place):
+            columns[2 * step], columns[2 * step + 1] = source[step] & _LEVEL, source[step]
+        place = path[edit, 0] + (path[edit, 2] == DELETION)
+        start = path[edit, 1] + (path[edit, 2] == INSERTION)
+    # Backwards, so that the first of several inserted calls stays.
+    for edit in range(edits, 0, -1):
+        place, start = path[edit, 0], path[edit, 1]
+        if path[edit, 2] == INSERTION:
+            out[2 * place] = read[start]
+        elif path[edit, 2] == DELETION:
+            out[2 * place] = out[2 * place + 1] = min(read[max(start - 1, 0)], read[start]) & _LEVEL
 
 
 @kernel
 def vote(pileup: np.ndarray, top_level: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's winning call, with its lead as its level, and the reads for each other base.
+    """Each column's winning call, with its lead as its level, and the sure calls that differ.
 
     A call votes with its level, up to `top_level`. Bases are indexed by their bits, a gap by 0.
     """
-    # One sum for both: the votes are in the high half, and the reads in the low.
+    # One sum of three fields: the votes, the sure calls and all calls.
     sums, weights = np.zeros((pileup.shape[1], 16), np.int64), np.empty(256, np.int64)
     for call in range(256):
-        weights[call] = min(call >> 4, top_level) << 32 | (call > 0)
+        weights[call] = min(call >> 4, top_level) << 40 | (call >> 4 >= _SURE) << 20 | (call > N)
     for row in pileup:
         for column in range(len(row)):
             sums[column, row[column] & N] += weights[row[column]]
-    winners, dissent = np.zeros(len(sums), np.uint8), np.zeros((len(sums), 9), np.int32)
+    winners, dissent = np.zeros(len(sums), np.uint8), np.zeros((len(sums), N + 1), np.int32)
     for column in range(len(sums)):
-        best, first, second, covering = N, 0, 0, sums[column, N] & 0xFFFFFFFF
-        for base in (1, 2, 4, 8, 0):
-            votes, dissent[column, base] = sums[column, base] >> 32, sums[column, base] & 0xFFFFFFFF
-            covering += dissent[column, base]
-            best, first, second = (base, votes, first) if votes > first else (best, first, second)
-            second = second if best == base else max(second, votes)
-        if best != N:
-            dissent[column, best] = 0
-        if column % 2 == 0 and (best == N or first == second):
-            best = 0
-        if covering >= _LEAST_COVERAGE * len(pileup):
-            winners[column] = N if best == N else min(max(first - second, 1), TOP_LEVEL) << 4 | best
+        best, first, second, calls = N, 0, 0, 0
+        for base in (0, 1, 2, 4, 8):
+            votes, calls = sums[column, base] >> 40, calls + (sums[column, base] & _FIELD)
+            dissent[column, base] = sums[column, base] >> 20 & _FIELD
+            # A tie leaves the length as it is.
+            if votes > first or (votes == first > 0 and best == 0 and column % 2):
+                best, first, second = base, votes, first
+            else:
+                second = max(second, votes)
+        dissent[column, best] = 0
+        if calls >= _LEAST_COVERAGE * len(pileup):
+            winners[column] = min(max(first - second, 1), TOP_LEVEL) << 4 | best
+        else:
+            winners[column] = N * (column % 2)
     return winners, dissent
 
 
 @kernel
 def spell(winners: np.ndarray) -> np.ndarray:
-    """The consensus that the winners make. A base is no surer than the gaps before it."""
-    consensus, length, level = np.empty(len(winners), np.uint8), 0, _LEVEL
+    """The consensus, without N at its ends. A base is no surer than the gaps before it."""
+    consensus, length, end, level = np.empty(len(winners), np.uint8), 0, 0, _LEVEL
     for call in winners:
-        if call & N:
+        if call & N and (length or call != N):
             consensus[length] = min(call & _LEVEL, level) | call & N
             length, level = length + 1, _LEVEL
-        elif call:
+            end = end if call == N else length
+        elif call > N:
             level = min(level, call)
-    return consensus[:length]
+    return consensus[:end]

@@ -16,6 +16,8 @@ from q2_its2vec.core.sequences.batch import ALPHABET, BASE_BITS, Sequences
 
 N = 0x0F
 TOP_LEVEL = 15
+# So many N join two mates, and stand for any number of bases.
+GAP = 10
 # Kernels read whole words, so every array of calls has this many bytes after its last read.
 PADDING = 16
 
@@ -74,7 +76,11 @@ class Reads(NamedTuple):
 
     def expected_errors(self) -> np.ndarray:
         """How many of each read's bases its qualities say are wrong; N is not."""
-        return _expected_errors(*self)
+        return _sums(*self, ERROR_RATES)
+
+    def called(self) -> np.ndarray:
+        """How many of each read's bases are not N."""
+        return _sums(*self, np.sign(ERROR_RATES))
 
     def sequences(self) -> Sequences:
         """The bases alone."""
@@ -106,11 +112,29 @@ def _copy(
 
 
 @kernel
-def _expected_errors(calls: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    errors = np.empty(len(starts))
+def _sums(
+    calls: np.ndarray, starts: np.ndarray, ends: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    sums = np.empty(len(starts))
     for row in range(len(starts)):
         total = 0.0
         for call in calls[starts[row] : ends[row]]:
-            total += ERROR_RATES[call]
-        errors[row] = total
-    return errors
+            total += values[call]
+        sums[row] = total
+    return sums
+
+
+@kernel
+def find_gap(read: np.ndarray) -> tuple[int, int]:
+    """The bounds of the longest run of `GAP` or more N; without one, both are the read's end."""
+    gap, place = (len(read), len(read)), 0
+    while place < len(read):
+        start = end = place
+        while end < len(read) and read[end] == N:
+            end += 1
+        while 0 < start < end and read[start - 1] == N:
+            start -= 1
+        if end - start >= max(GAP, gap[1] - gap[0] + 1):
+            gap = start, end
+        place = end + GAP
+    return gap

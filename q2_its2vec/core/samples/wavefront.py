@@ -11,7 +11,7 @@ from q2_its2vec.core.samples.words import leading_matches, word_at
 
 # Each is also the step from the diagonal before the edit to the one after it.
 DELETION, SUBSTITUTION, INSERTION = -1, 0, 1
-_MOST_EDITS, _DIAGONALS = 600, 256
+MOST_EDITS, _DIAGONALS = 600, 256
 # A diagonal is given up when it is so many bases behind the best.
 _LAG = 32
 # Unrelated sequences take an edit every two bases.
@@ -22,15 +22,16 @@ _NOWHERE = -(1 << 20)
 @kernel
 def workspace() -> tuple[np.ndarray, np.ndarray]:
     """Room for the fronts and the path of `align`."""
-    return np.empty((_MOST_EDITS, _DIAGONALS), np.int32), np.empty((_MOST_EDITS + 2, 3), np.int32)
+    return np.empty((MOST_EDITS + 1, _DIAGONALS), np.int32), np.empty((MOST_EDITS + 2, 3), np.int32)
 
 
 @kernel
 def align(
     read: np.ndarray,
     consensus: np.ndarray,
-    diagonal: np.int64,
-    slack: np.int64,
+    diagonal: int,
+    slack: int,
+    most_edits: int,
     fronts: np.ndarray,
     path: np.ndarray,
 ) -> int:
@@ -40,10 +41,10 @@ def align(
     and the end.
     """
     middle = _DIAGONALS // 2
-    origin, spread = int(diagonal) - middle, min(int(slack), middle // 2)
+    origin, spread = diagonal - middle, min(slack, middle // 2)
     low = max(middle - spread, 1 - len(consensus) - origin)
     high = min(middle + spread, len(read) - 1 - origin)
-    edits, last, entry = 0, -1, max(-origin - middle, 0)
+    edits, last, entry = 0, -1, max(-diagonal, 0)
     while low <= high:
         best = _NOWHERE
         for k in range(low, high + 1):
@@ -67,7 +68,9 @@ def align(
             low += 1
         while fronts[edits, high] < best - _LAG:
             high -= 1
-        hopeless = edits > min(_FREE_EDITS + (best - entry) // _BASES_PER_EDIT, _MOST_EDITS - 2)
+        hopeless = edits >= min(
+            _FREE_EDITS + (best - entry) // _BASES_PER_EDIT, most_edits, MOST_EDITS
+        )
         if hopeless or low < 2 or high > _DIAGONALS - 3:
             break
         fronts[edits, low - 2] = fronts[edits, low - 1] = _NOWHERE

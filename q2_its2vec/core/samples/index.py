@@ -1,0 +1,103 @@
+"""The k-mers of consensus sequences' spacers, which tell what a read may be a copy of."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.samples.words import BASES, mirrored, scrambled, word_at
+
+# A word of 16 bases holds a k-mer of 14 in its middle, which it still does when mirrored.
+_WORD, _KMER = 16, 0x0FFFFFFFFFFFFFF0
+_STRIDE = 7
+_LONGEST_CHAIN = 64
+_NEXT, _OWNER, _PLACE, _CHECK = range(4)
+# The place of a k-mer that a consensus holds twice, and so marks no diagonal.
+_REPEATED = -1
+
+# A ballot counts shared k-mers, and holds the first of them for each of a read's two parts.
+VOTES, PLACES, DIAGONALS, BALLOT_SIZE = 0, 1, 3, 5
+NO_PLACE = 1 << 30
+
+
+class Index(NamedTuple):
+    """Chains of the spacers' k-mers. `used` holds the count of entries; entry 0 ends a chain."""
+
+    heads: np.ndarray
+    entries: np.ndarray
+    used: np.ndarray
+
+    @classmethod
+    def with_room(cls, spans: np.ndarray, slots_per_kmer: float) -> Index:
+        """An empty index that could take all these spacers."""
+        kmers = int((spans[:, :, 1] - spans[:, :, 0]).sum()) + 1
+        heads = np.zeros(1 << int(kmers * slots_per_kmer + 1024).bit_length(), np.int32)
+        return cls(heads, np.empty((kmers, 4), np.int32), np.ones(1, np.int64))
+
+
+@inlined
+def _kmer(read: np.ndarray, place: int, slots: int) -> tuple[int, int]:
+    """A k-mer's slot and a hash to check, the same on both strands but for the hash's last bit."""
+    # Bases 0 to 7 take the low halves of the bytes, and 8 to 15 the high halves.
+    word = (word_at(read, place) & BASES | (word_at(read, place + 8) & BASES) << 4) & _KMER
+    key = scrambled(scrambled(min(word, mirrored(word))))
+    return key >> 36 & slots - 1, key >> 6 & 0x3FFFFFFE | (word > mirrored(word))
+
+
+@kernel
+def add_kmers(
+    consensus: np.ndarray,
+    spans: np.ndarray,
+    owner: int,
+    heads: np.ndarray,
+    entries: np.ndarray,
+    used: np.ndarray,
+) -> None:
+    """Enter a consensus in the index."""
+    for spacer in range(2):
+        first, end = spans[spacer, 0] - _WORD // 2, spans[spacer, 1] - _WORD // 2
+        for place in range(max(first, 0), min(end, len(consensus) - _WORD + 1)):
+            slot, check = _kmer(consensus, place, len(heads))
+            head, new = heads[slot], used[0]
+            if head and entries[head, _OWNER] == owner and entries[head, _CHECK] >> 1 == check >> 1:
+                entries[head, _PLACE] = _REPEATED
+                continue
+            entries[new, _NEXT], entries[new, _OWNER] = head, owner
+            entries[new, _PLACE], entries[new, _CHECK] = place, check
+            heads[slot], used[0] = new, new + 1
+
+
+@kernel
+def count_votes(
+    read: np.ndarray,
+    gap: tuple[int, int],
+    heads: np.ndarray,
+    entries: np.ndarray,
+    ballots: np.ndarray,
+    named: np.ndarray,
+) -> int:
+    """Fill in the ballots, two for each consensus, and list in `named` those that have votes.
+
+    Parts and diagonals are those of the read as turned to the consensus's strand.
+    """
+    count = 0
+    for part, (first, end) in enumerate(((0, gap[0]), (gap[1], len(read)))):
+        for start in range(first, end - _WORD + 1, _STRIDE):
+            slot, check = _kmer(read, start, len(heads))
+            entry, steps = heads[slot], 0
+            while entry and steps < _LONGEST_CHAIN:
+                turned, place = entries[entry, _CHECK] ^ check, entries[entry, _PLACE]
+                if turned >> 1 == 0 and place != _REPEATED:
+                    target = 2 * entries[entry, _OWNER] + turned
+                    side, along = part ^ turned, len(read) - _WORD - start if turned else start
+                    if ballots[target, VOTES] == 0:
+                        named[count], count = target, count + 1
+                        ballots[target, PLACES] = ballots[target, PLACES + 1] = NO_PLACE
+                    if place < ballots[target, PLACES + side]:
+                        ballots[target, PLACES + side] = place
+                        ballots[target, DIAGONALS + side] = along - place
+                    ballots[target, VOTES] += 1
+                entry, steps = entries[entry, _NEXT], steps + 1
+    return count
