@@ -18,6 +18,7 @@ WIDTH = 32
 NARROW = 16
 # A feature far outside what training showed counts as the edge of it.
 MOST_DEVIATIONS = 6.0
+BEND = np.float32(2)
 # No outcome is quite impossible, so that any mix of them has a sum.
 _LEAST_LOGIT = np.float32(-30)
 # So many rows' inputs stay in the processor's nearest caches.
@@ -44,13 +45,14 @@ class Network(NamedTuple):
             np.full((len(bias), len(ranks)), bias[:, None])
             for bias in (self.second_bias, self.last[-1])
         )
-        _add_products(inputs, -MOST_DEVIATIONS, MOST_DEVIATIONS, self.first, wide)
-        _add_products(wide, 0.0, np.inf, self.second, narrow)
-        _add_products(narrow, 0.0, np.inf, self.last, logits)
-        logits -= logits.max(axis=0)
-        odds = np.exp(np.maximum(logits, _LEAST_LOGIT, out=logits), out=logits)
-        probabilities: np.ndarray = (odds / reduce(np.add, odds)).T
-        return probabilities
+        np.maximum(np.minimum(inputs, MOST_DEVIATIONS, out=inputs), -MOST_DEVIATIONS, out=inputs)
+        _add_products(inputs, self.first, wide)
+        activate(wide)
+        _add_products(wide, self.second, narrow)
+        activate(narrow)
+        _add_products(narrow, self.last, logits)
+        softmax(logits)
+        return logits.T
 
     def parts(self) -> Parts:
         """What is stored."""
@@ -69,20 +71,31 @@ class Network(NamedTuple):
         return cls(*arrays)
 
 
+def softmax(logits: np.ndarray) -> None:
+    """Turn each column into probabilities."""
+    logits -= logits.max(axis=0)
+    np.exp(np.maximum(logits, _LEAST_LOGIT, out=logits), out=logits)
+    logits /= reduce(np.add, logits)
+
+
 @kernel
-def _add_products(
-    inputs: np.ndarray, least: float, most: float, weights: np.ndarray, sums: np.ndarray
-) -> None:
-    """Add a layer's products to its sums. Both have a row a unit. The inputs are clipped first.
+def activate(sums: np.ndarray) -> None:
+    """Apply squareplus (Barron 2021): a rounded rectifier, whose fits vary less by seed."""
+    for unit in range(len(sums)):
+        for column in range(sums.shape[1]):
+            value = sums[unit, column]
+            sums[unit, column] = np.float32(0.5) * (value + np.sqrt(value * value + BEND))
+
+
+@kernel
+def _add_products(inputs: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """Add a layer's products to its sums. Both they and the inputs have a row a unit.
 
     Unlike BLAS, it adds in one order, so that no result depends on the rest of the batch.
     """
-    floor, ceiling, whole = np.float32(least), np.float32(most), len(inputs) // 4 * 4
+    whole = len(inputs) // 4 * 4
     for start in range(0, sums.shape[1], _BLOCK):
         columns = range(np.uint64(start), np.uint64(min(start + _BLOCK, sums.shape[1])))
-        for row in range(len(inputs)):
-            for column in columns:
-                inputs[row, column] = min(max(inputs[row, column], floor), ceiling)
         for unit in range(len(sums)):
             for row in range(0, whole, 4):
                 a, b = weights[row, unit], weights[row + 1, unit]

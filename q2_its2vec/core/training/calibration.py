@@ -16,12 +16,13 @@ log = logging.getLogger(__name__)
 
 
 class Examples(NamedTuple):
-    """A row for each name that can be judged: if it is right, and its query's kind."""
+    """A row for each name that can be judged: if it is right, and its query's kind and weight."""
 
     features: np.ndarray
     ranks: np.ndarray
     right: np.ndarray
     kinds: np.ndarray
+    weights: np.ndarray
 
     def fit(self, depth: int, seed: int, most_epochs: int = MOST_EPOCHS) -> Network:
         """Learn each row's outcome, in a tree of so many ranks."""
@@ -29,7 +30,9 @@ class Examples(NamedTuple):
             raise too_small()
         log.info("Calibrating on %s names", f"{len(self.right):,}")
         outcomes = self.right * len(QueryKind) + self.kinds
-        return fit_network(self.features, self.ranks, outcomes, depth, seed, OUTCOMES, most_epochs)
+        return fit_network(
+            self.features, self.ranks, outcomes, self.weights, depth, seed, OUTCOMES, most_epochs
+        )
 
 
 def trained_mix(draws: Iterable[SimulatedQueries], species: int) -> np.ndarray:
@@ -37,6 +40,8 @@ def trained_mix(draws: Iterable[SimulatedQueries], species: int) -> np.ndarray:
     counts = np.ones(len(QueryKind))
     for queries in draws:
         judged = queries.truth[:, species] != UNKNOWN
-        counts += np.bincount(queries.kinds[judged], minlength=len(QueryKind))
+        counts += np.bincount(
+            queries.kinds[judged], queries.weights[judged], minlength=len(QueryKind)
+        )
     mix: np.ndarray = counts / counts.sum()
     return mix

@@ -12,7 +12,7 @@ from q2_its2vec.core.training.discriminant import discriminant_axes
 from q2_its2vec.core.vectors.embedding import Embedding
 from q2_its2vec.core.vectors.projection import Projection
 
-_MOST_AXES = 256
+_MOST_AXES = 128
 # More axes than a sample can support would fit the references, and mislead the simulated queries.
 _SPACERS_OF_AN_AXIS = 10
 _SHRINKAGE = 0.002

@@ -103,9 +103,10 @@ def _some_genera(reference: Reference, rng: np.random.Generator) -> Reference:
 
 
 def _examples(voter: Voter, queries: SimulatedQueries, hits: Hits) -> tuple[np.ndarray, ...]:
-    """Each judged name's features and rank, whether it is right, and its query's kind."""
+    """The columns of `Examples`, for each name that can be judged."""
     evidence = gather_evidence(voter.reference, hits, *voter.vote(hits), None)
     ranks = voter.reference.taxonomy.ranks[evidence.taxa]
     truth = queries.truth[evidence.reads, ranks]
-    columns = evidence.features, ranks, truth == evidence.taxa, queries.kinds[evidence.reads]
+    of_queries = queries.kinds[evidence.reads], queries.weights[evidence.reads]
+    columns = evidence.features, ranks, truth == evidence.taxa, *of_queries
     return tuple(column[truth != UNKNOWN] for column in columns)

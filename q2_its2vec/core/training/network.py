@@ -1,40 +1,66 @@
-"""Fitting the network that turns features into probabilities."""
+"""Fitting the network that turns features into probabilities.
 
-import warnings
+One network's answers depend on its random start. So several are trained, and one more learns their
+mean answer (Hinton, Vinyals and Dean 2015). scikit-learn's can learn neither from probabilities nor
+from weighted rows.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from q2_its2vec.core.step4_methods.network import MOST_DEVIATIONS, NARROW, WIDTH, Network
+from q2_its2vec.core.step4_methods.network import (
+    BEND,
+    MOST_DEVIATIONS,
+    NARROW,
+    WIDTH,
+    Network,
+    activate,
+    softmax,
+)
 
-_BATCH = 512
+_BATCH, _RATE = 512, 1e-2
+_UPDATES, MOST_EPOCHS, _MOST_TEACHERS = 2500, 80, 12
 # Many queries come from one reference, so a network without much decay learns them by heart.
-_RATE, _DECAY = 4e-3, 0.1
-_UPDATES, MOST_EPOCHS = 12_000, 80
-# The weights are averaged over the later rounds, which removes most of the noise of the updates.
-_ROUNDS, _AVERAGED = 120, 70
+# The teachers' answers hold no such noise.
+_DECAY, _STUDENT_DECAY = 3e-4, 1e-5
+# Adam's memory of gradients and of their squares.
+_MEMORIES = 0.9, 0.995
+_ROWS_AT_ONCE = 2048
+
+
+class _Lessons(NamedTuple):
+    """By row: the inputs, the probability of each outcome, and a weight."""
+
+    inputs: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
 
 
 def fit_network(
     features: np.ndarray,
     ranks: np.ndarray,
     labels: np.ndarray,
+    weights: np.ndarray,
     depth: int,
     seed: int,
     outcomes: int,
     most_epochs: int = MOST_EPOCHS,
 ) -> Network:
-    """Learn from rows of features, the rank of each, and its outcome, one of three or more."""
+    """Learn from rows of features, and the rank, outcome and weight of each."""
     means, scales = features.mean(axis=0), 1 / np.maximum(features.std(axis=0), 0.01)
-    standard = np.clip((features - means) * scales, -MOST_DEVIATIONS, MOST_DEVIATIONS)
-    inputs = np.hstack([standard, ranks[:, None] == np.arange(depth)])
-    (first, second, last), biases = _train(
-        inputs, labels.astype(np.int8), outcomes, seed, most_epochs
-    )
-    last = np.vstack([last, biases[2]])
     count = len(means)
-    layers = (first[:count], first[count:] + biases[0], second, biases[1], last)
+    inputs = np.empty((len(features), count + depth), np.float32)
+    inputs[:, :count] = np.clip((features - means) * scales, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+    inputs[:, count:] = ranks[:, None] == np.arange(depth)
+    targets = np.eye(outcomes, dtype=np.float32)[labels.astype(np.int64)]
+    lessons = _Lessons(inputs, targets, (weights / weights.mean()).astype(np.float32))
+    with threadpool_limits(1):
+        first, second, last = _distil(lessons, most_epochs, np.random.default_rng(seed))
+    layers = first[:count], first[count:-1] + first[-1], second[:-1], second[-1], last
     arrays = [array.astype(np.float32) for array in (means, scales, *layers)]
     # As stored arrays are, so that fitted and loaded networks share one compiled kernel.
     for array in arrays:
@@ -42,32 +68,78 @@ def fit_network(
     return Network(*arrays)
 
 
+def _distil(lessons: _Lessons, most_epochs: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Each layer's weights, with its biases as a last row. Few rows get one teacher alone."""
+    inputs, budget = lessons.inputs, most_epochs * len(lessons.inputs) // _BATCH
+    sizes, teachers = (inputs.shape[1], WIDTH, NARROW, lessons.targets.shape[1]), []
+    for _ in range(np.clip(budget // _UPDATES, 1, _MOST_TEACHERS)):
+        start = [
+            rng.standard_normal((rows + 1, columns), np.float32) * (2 / (rows + columns)) ** 0.5
+            for rows, columns in pairwise(sizes)
+        ]
+        teachers.append(_train(start, lessons, min(max(budget, 1), _UPDATES), _DECAY, rng))
+    if len(teachers) == 1:
+        return teachers[0]
+    blocks = np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE)
+    answers = [
+        np.mean([_forward(each, block)[-1] for each in teachers], axis=0) for block in blocks
+    ]
+    lessons = lessons._replace(targets=np.ascontiguousarray(np.hstack(answers).T))
+    return _train(teachers[0], lessons, 2 * _UPDATES, _STUDENT_DECAY, rng)
+
+
 def _train(
-    inputs: np.ndarray, labels: np.ndarray, outcomes: int, seed: int, most_epochs: int
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Each layer's weights, and its biases."""
-    rng = np.random.default_rng(seed)
-    learner = MLPClassifier(
-        (WIDTH, NARROW),
-        batch_size=_BATCH,
-        alpha=_DECAY,
-        learning_rate_init=_RATE,
-        shuffle=False,
-        random_state=seed,
+    start: list[np.ndarray], lessons: _Lessons, updates: int, decay: float, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Adam (Kingma and Ba 2015), at a rate that falls to 0 over the later half of the updates."""
+    flat = np.concatenate([layer.ravel() for layer in start])
+    parts = np.split(flat, np.cumsum([layer.size for layer in start[:-1]]))
+    layers = [part.reshape(layer.shape) for part, layer in zip(parts, start, strict=True)]
+    # Biases do not decay.
+    decays = np.concatenate(
+        [np.repeat([decay, 0], [layer[:-1].size, layer[-1].size]) for layer in start],
+        dtype=np.float32,
     )
-    size = max(min(_UPDATES * _BATCH, most_epochs * len(inputs)) // _ROUNDS // _BATCH, 1) * _BATCH
-    order, snapshots = np.zeros(0, np.int64), []
-    with threadpool_limits(1), warnings.catch_warnings():
-        # scikit-learn turns Ctrl-C into a warning and a half-trained network.
-        warnings.filterwarnings("error", "Training interrupted")
-        for _ in range(_ROUNDS):
-            while len(order) < size:
-                order = np.r_[order, rng.permutation(len(inputs))]
-            rows, order = order[:size], order[size:]
-            try:
-                learner.partial_fit(inputs[rows], labels[rows], classes=np.arange(outcomes))
-            except UserWarning as interruption:
-                raise KeyboardInterrupt from interruption
-            snapshots.append([each.copy() for each in learner.coefs_ + learner.intercepts_])
-    averaged = [np.mean(each, axis=0) for each in zip(*snapshots[-_AVERAGED:], strict=True)]
-    return averaged[:3], averaged[3:]
+    mean, square = np.zeros_like(flat), np.zeros_like(flat)
+    for update, rows in zip(range(updates), _batches(len(lessons.inputs), rng), strict=False):
+        batch = _Lessons(*(column.take(rows, axis=0) for column in lessons))
+        gradient = _gradient(layers, batch) + decays * flat
+        mean += (1 - _MEMORIES[0]) * (gradient - mean)
+        # The small terms keep idle weights out of the denormal numbers, which are slow.
+        square += (1 - _MEMORIES[1]) * (gradient * gradient + 1e-16 - square)
+        rate = (
+            _RATE * min(2 * (1 - update / updates), 1) * (1 - _MEMORIES[1] ** (update + 1)) ** 0.5
+        )
+        flat -= rate * mean / np.sqrt(square) + 1e-12
+    return layers
+
+
+def _batches(count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    while True:
+        yield from np.array_split(rng.permutation(count), max(count // _BATCH, 1))
+
+
+def _forward(layers: list[np.ndarray], inputs: np.ndarray) -> list[np.ndarray]:
+    """The inputs, each hidden layer's values and the probabilities, all with a row a unit."""
+    values = [inputs.T]
+    for layer in layers:
+        sums = layer[:-1].T @ values[-1]
+        sums += layer[-1, :, None]
+        (softmax if layer is layers[-1] else activate)(sums)
+        values.append(sums)
+    return values
+
+
+def _gradient(layers: list[np.ndarray], batch: _Lessons) -> np.ndarray:
+    """Of the mean weighted cross-entropy, by all layers' weights end to end."""
+    *values, errors = _forward(layers, batch.inputs)
+    errors -= batch.targets.T
+    errors *= batch.weights / len(batch.weights)
+    parts, ones = [], np.ones_like(batch.weights)
+    for layer, inputs in zip(layers[::-1], values[::-1], strict=True):
+        parts += [errors @ ones, (inputs @ errors.T).ravel()]
+        if layer is not layers[0]:
+            # The slope of the activation, from its value.
+            squares = inputs * inputs
+            errors = layer[:-1] @ errors * (squares / (squares + BEND / 4))
+    return np.concatenate(parts[::-1])

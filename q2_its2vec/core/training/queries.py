@@ -52,6 +52,8 @@ _MIX_WITHOUT_STRAINS = np.array([0.7, 0.1, 0.15, 0.05, 0.2])
 # In a culture collection, about this share of a species' members has another within this distance.
 _RICH_IN_STRAINS, _STRAIN_DISTANCE = 0.7, 0.01
 _PROBES = 2000
+# Evened kinds are drawn in proportion to this power of their shares.
+_EVENING = 1 / 3
 # Single reads of short runs cover part of an amplicon, more often its start than its end.
 _PARTIAL_SHARE, _FROM_THE_END = 0.25, 0.3
 _PARTIAL_LENGTHS = (50, 300)
@@ -67,7 +69,10 @@ _DIVERGENCE_OF_RANKS = np.array([0.03, 0.10, 0.15, 0.20, 0.25, 0.30])
 
 
 class SimulatedQueries(NamedTuple):
-    """Reads, and for each the rows hidden from it, its true taxa, and how it was made."""
+    """Reads, and for each the rows hidden from it, its true taxa, and how it was made.
+
+    Counted by their `weights`, they are in the proportions that we expect of a sample.
+    """
 
     reads: Sequences
     left_out: np.ndarray
@@ -76,6 +81,7 @@ class SimulatedQueries(NamedTuple):
     regions: np.ndarray
     kinds: np.ndarray
     sources: np.ndarray
+    weights: np.ndarray
 
     def take(self, rows: np.ndarray) -> SimulatedQueries:
         """The queries of these numbers."""
@@ -98,9 +104,9 @@ class Simulator:
         self.with_strains = share_with_strains(searcher)
         self.usual_count = int(np.clip(_QUERIES_OF_A_REFERENCE * len(reference.nodes), *_QUERIES))
 
-    def draw(self, count: int, rng: np.random.Generator) -> SimulatedQueries:
-        """Draw queries of every kind and region."""
-        return simulate_queries(self.searcher.reference, self.with_strains, count, rng)
+    def draw(self, count: int, rng: np.random.Generator, evened: bool = False) -> SimulatedQueries:
+        """Draw queries of every kind and region; if `evened`, more of rare kinds, weighing less."""
+        return simulate_queries(self.searcher.reference, self.with_strains, count, rng, evened)
 
     def map_hits(
         self,
@@ -141,17 +147,22 @@ def share_with_strains(searcher: Searcher) -> float:
 
 
 def simulate_queries(
-    reference: Reference, with_strains: float, count: int, rng: np.random.Generator
+    reference: Reference,
+    with_strains: float,
+    count: int,
+    rng: np.random.Generator,
+    evened: bool = False,
 ) -> SimulatedQueries:
     """Draw queries of every kind and region, given the reference's `share_with_strains`."""
     mix = with_strains * _MIX_WITH_STRAINS + (1 - with_strains) * _MIX_WITHOUT_STRAINS
     species = species_rank(reference.taxonomy.rank_names)
-    rows, left_out, origins = _draw_rows(reference, species, mix, count, rng)
+    rows, left_out, origins, weights = _draw_rows(reference, species, mix, count, rng, evened)
     reads, regions = _cut_amplicons(reference, rows, rng)
 
     strains, relatives = origins == Origin.SIMULATED_STRAIN, origins == Origin.SIMULATED_RELATIVE
-    strains &= rng.random(count) > np.interp(with_strains, (0, 1), _IDENTICAL_STRAINS)
-    divergence = strains * rng.exponential(_MEAN_STRAIN_DIVERGENCE, count)
+    copied, diverged = _spread_evenly(count, (7, 11), rng)
+    strains &= copied > np.interp(with_strains, (0, 1), _IDENTICAL_STRAINS)
+    divergence = strains * -_MEAN_STRAIN_DIVERGENCE * np.log1p(-diverged)
     divergence += relatives * rng.uniform(0.01, _DIVERGENCE_OF_RANKS[-1], count)
     reads = mutate(reads, divergence, rng)
 
@@ -164,7 +175,26 @@ def simulate_queries(
     )
     stand_ins = np.array([QueryKind.SIMULATED_STRAIN, QueryKind.NEW_SPECIES, QueryKind.NEW_GENUS])
     kinds = np.where(relatives, stand_ins[as_relative], origins)
-    return SimulatedQueries(reads, left_out, truth, origins, regions, kinds, rows)
+    queries = SimulatedQueries(reads, left_out, truth, origins, regions, kinds, rows, weights)
+    return queries.take(rng.permutation(count))
+
+
+def _spread_evenly(count: int, primes: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """For each prime, numbers from 0 to 1 of which any run covers that range evenly.
+
+    Each taxon's queries are then of all sorts, and the seed decides less than with free draws.
+    """
+    numbers: np.ndarray = (
+        rng.random(len(primes)) + np.arange(count)[:, None] * np.sqrt(primes)
+    ) % 1
+    return numbers.T
+
+
+def _in_proportion(shares: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Systematic sampling: places in rising order, each within one of its expected count."""
+    bounds = np.cumsum(shares)
+    places = (rng.random() + np.arange(count)) / count * bounds[-1]
+    return np.searchsorted(bounds, places, "right")
 
 
 def _members(reference: Reference, rank: int) -> np.ndarray:
@@ -175,8 +205,13 @@ def _members(reference: Reference, rank: int) -> np.ndarray:
 
 
 def _draw_rows(
-    reference: Reference, species: int, mix: np.ndarray, count: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    reference: Reference,
+    species: int,
+    mix: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+    evened: bool,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     every = np.arange(len(reference.nodes))
     itself = np.column_stack([every, every + 1])
     own_species, own_genus = (
@@ -203,14 +238,15 @@ def _draw_rows(
     supply = np.minimum(probabilities.sum(axis=1) / _ENOUGH_TAXA, 1)
     supply[Origin.SIMULATED_STRAIN] = 1
     supply[Origin.SIMULATED_RELATIVE] = 1 - supply[Origin.NEW_GENUS]
-    origins = rng.choice(len(Origin), count, p=mix * supply / (mix @ supply))
-    rows = np.zeros(count, np.int64)
-    for kind in np.unique(origins):
-        drawn = origins == kind
-        rows[drawn] = rng.choice(
-            every, drawn.sum(), p=probabilities[kind] / probabilities[kind].sum()
-        )
-    return rows, hidden[origins, rows], origins
+    expected = mix * supply / (mix @ supply)
+    drawn = expected**_EVENING if evened else expected
+    origins = _in_proportion(drawn, count, rng)
+    kinds, counts = np.unique(origins, return_counts=True)
+    rows = np.concatenate(
+        [_in_proportion(probabilities[kind], n, rng) for kind, n in zip(kinds, counts, strict=True)]
+    )
+    weights = expected[origins] / drawn[origins] * drawn.sum()
+    return rows, hidden[origins, rows], origins, weights.astype(np.float32)
 
 
 def _cut_amplicons(
@@ -221,14 +257,15 @@ def _cut_amplicons(
         reference.spacers.spans[rows],
         len(rows),
     )
-    regions = rng.integers(3, size=count) * has_both_spacers(spans)
+    regions = (rng.integers(3) + np.arange(count)) % 3 * has_both_spacers(spans)
     starts = np.where(regions == 2, spans[:, 1, 0] - _GENE_KEPT, 0)
     ends = np.where(regions == 1, spans[:, 0, 1] + _GENE_KEPT, sequences.lengths)
 
     shortest, longest = np.log(_PARTIAL_LENGTHS)
-    kept = np.exp(rng.uniform(shortest, longest, count)).astype(int) + _GENE_KEPT
-    partial = (rng.random(count) < _PARTIAL_SHARE) & (kept < ends - starts)
-    from_end = rng.random(count) < _FROM_THE_END
+    length, is_cut, side = _spread_evenly(count, (2, 3, 5), rng)
+    kept = np.exp(shortest + (longest - shortest) * length).astype(int) + _GENE_KEPT
+    partial = (is_cut < _PARTIAL_SHARE) & (kept < ends - starts)
+    from_end = side < _FROM_THE_END
     starts = np.where(partial & from_end, ends - kept, starts)
     ends = np.where(partial, starts + kept, ends)
     return sequences.cut(starts, ends), np.where(partial, REGIONS.index("partial"), regions)

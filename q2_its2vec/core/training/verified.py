@@ -60,7 +60,7 @@ def training_examples(
 
     log.info("Searching with %s simulated queries", f"{simulator.usual_count:,}")
     rng = np.random.default_rng(settings.seed)
-    queries = simulator.draw(simulator.usual_count, rng)
+    queries = simulator.draw(simulator.usual_count, rng, evened=True)
     queries = queries._replace(reads=add_junk(queries.reads, _WITH_JUNK, rng))
     folds, batches = searcher.reference.membership.classes_before[:-1] % _FOLDS, []
     for fold in range(_FOLDS):
@@ -86,5 +86,11 @@ def _examples(extractor: FeatureExtractor, queries: SimulatedQueries, hits: Hits
     proposals, features = extractor.extract(hits)
     ranks, reads = proposals.ranks, proposals.reads
     truth = queries.truth[reads, ranks]
-    columns = features, ranks, truth == proposals.nodes, queries.kinds[reads]
+    columns = (
+        features,
+        ranks,
+        truth == proposals.nodes,
+        queries.kinds[reads],
+        queries.weights[reads],
+    )
     return Examples(*(column[truth != UNKNOWN] for column in columns))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from sklearn.neural_network import MLPClassifier
+from scipy.optimize import approx_fprime
+from scipy.special import softmax
 
 from q2_its2vec.core.step4_methods import network as networks
 from q2_its2vec.core.training import network as training
@@ -21,23 +22,84 @@ def draw(count, seed):
 @pytest.fixture(scope="module")
 def network():
     features, ranks, right, _ = draw(6000, 0)
-    return fit_network(features, ranks, right, DEPTH, 0, outcomes=3)
+    return fit_network(features, ranks, right, np.ones(len(right)), DEPTH, 0, outcomes=3)
 
 
-@pytest.mark.parametrize("outcomes", [3, 5])
-def test_the_kernel_is_scikit_learn_s_forward_pass(outcomes, monkeypatch):
-    calls, fit = [], MLPClassifier.partial_fit
-    monkeypatch.setattr(
-        MLPClassifier,
-        "partial_fit",
-        lambda *given, **more: calls.append(given) or fit(*given, **more),
+@pytest.mark.parametrize("inputs", [3, 8, 13])
+def test_the_kernels_are_a_plain_forward_pass_whatever_the_batch(inputs):
+    rng = np.random.default_rng(inputs)
+    wide, narrow = networks.WIDTH, networks.NARROW
+    shapes = [
+        inputs,
+        inputs,
+        (inputs, wide),
+        (DEPTH, wide),
+        (wide, narrow),
+        narrow,
+        (narrow + 1, 8),
+    ]
+    network = networks.Network(*(rng.standard_normal(shape, np.float32) / 3 for shape in shapes))
+    features, ranks = (
+        rng.standard_normal((1100, inputs), np.float32),
+        rng.integers(DEPTH, size=1100),
     )
-    monkeypatch.setattr(training, "_AVERAGED", 1)
-    features, ranks, right, _ = draw(600, 0)
-    network = fit_network(features, ranks, (right + ranks) % outcomes, DEPTH, 0, outcomes)
-    inputs = np.hstack([(features - network.means) * network.scales, np.eye(DEPTH)[ranks]])
-    expected = calls[-1][0].predict_proba(inputs)
-    np.testing.assert_allclose(network.distributions(features, ranks), expected, atol=1e-4)
+
+    def squareplus(sums):
+        return (sums + np.sqrt(sums**2 + networks.BEND)) / 2
+
+    values = (features - network.means) * network.scales
+    values = squareplus(values @ network.first + network.rank_biases[ranks])
+    values = squareplus(values @ network.second + network.second_bias)
+    found = network.distributions(features, ranks)
+    np.testing.assert_allclose(
+        found, softmax(values @ network.last[:-1] + network.last[-1], axis=1), atol=1e-5
+    )
+    for rows in (slice(1), slice(509, 516), slice(7, None)):
+        np.testing.assert_array_equal(
+            network.distributions(features[rows], ranks[rows]), found[rows]
+        )
+
+
+def test_the_gradient_is_the_slope_of_the_loss():
+    rng = np.random.default_rng(0)
+    batch = training._Lessons(rng.normal(size=(9, 2)), rng.dirichlet([1] * 3, 9), rng.random(9))
+
+    def layers(flat):
+        return [flat[:12].reshape(3, 4), flat[12:22].reshape(5, 2), flat[22:].reshape(3, 3)]
+
+    def loss(flat):
+        answers = training._forward(layers(flat), batch.inputs)[-1].T
+        return -np.mean(batch.weights * (batch.targets * np.log(answers)).sum(axis=1))
+
+    flat = rng.normal(size=31)
+    np.testing.assert_allclose(
+        training._gradient(layers(flat), batch), approx_fprime(flat, loss, 1e-7), atol=1e-5
+    )
+
+
+def test_a_row_counts_by_its_weight():
+    features, ranks, right, probabilities = draw(6000, 0)
+    network = fit_network(features, ranks, right, 1 + 3 * right, DEPTH, 0, outcomes=3)
+    expected = 4 * probabilities / (1 + 3 * probabilities)
+    assert np.abs(network.distributions(features, ranks)[:, 1] - expected).mean() < 0.03
+
+
+def test_a_student_of_several_networks_varies_less_by_seed(monkeypatch):
+    features, ranks, right, _ = draw(3000, 0)
+    features = np.hstack(
+        [features, np.random.default_rng(0).standard_normal((3000, 8), np.float32)]
+    )
+    monkeypatch.setattr(training, "_UPDATES", 200)
+
+    def variation(teachers):
+        monkeypatch.setattr(training, "_MOST_TEACHERS", teachers)
+        fits = [
+            fit_network(features, ranks, right, np.ones(3000), DEPTH, seed, 3, 500)
+            for seed in range(3)
+        ]
+        return np.std([fit.distributions(features, ranks)[:, 1] for fit in fits], axis=0).mean()
+
+    assert variation(8) < 0.7 * variation(1)
 
 
 def test_it_learns_the_true_probabilities(network):

@@ -74,6 +74,18 @@ def test_real_queries_are_stretches_of_their_source_in_the_stated_region(referen
         assert region == "partial" or has == expected[region]
 
 
+def test_evened_kinds_weigh_as_much_as_plain_ones(reference, queries):
+    evened = simulate_queries(reference, 0.5, len(queries.kinds), np.random.default_rng(1), True)
+    plain = np.bincount(queries.origins)
+    assert np.bincount(evened.origins).min() > 2 * plain.min()
+    np.testing.assert_allclose(np.bincount(evened.origins, evened.weights), plain, atol=3)
+
+
+def test_every_species_is_new_about_equally_often(queries):
+    species = queries.truth[queries.origins == Origin.NEW_SPECIES, SPECIES]
+    assert np.ptp(np.unique(species, return_counts=True)[1]) <= 1
+
+
 def test_no_hidden_reference_is_found(searcher, queries):
     for batch in queries.batches(400):
         rows = searcher.search(locate(batch.reads, 0, searcher.reference), batch.left_out).rows
