@@ -1,6 +1,7 @@
 """How kernels are compiled, and how threads share them."""
 
 import hashlib
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,10 +11,34 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# In a kernel `int` keeps its argument's width, and each width has the callee compiled anew.
+int64: Callable[[Any], int] = cast(Any, np.int64)
+
+log = logging.getLogger(__name__)
+
+
+class _Announcer(event.Listener):
+    """Says why a first use takes long."""
+
+    has_spoken = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.has_spoken and compiling.data["dispatcher"].__module__.startswith("q2_its2vec"):
+            self.has_spoken = True
+            log.info("Compiling for this processor. Only a first use takes these extra seconds.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache
@@ -24,15 +49,25 @@ def _source_digest() -> str:
     return digest.hexdigest()
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function once, keep it on disk, and run it without the GIL."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+def _cached(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     # numba raises where no folder is writable; each process then compiles for itself.
     with suppress(RuntimeError):
         compiled.enable_caching()
         # numba watches only the kernel's own file, but compiles in constants and code of others.
         compiled._cache._cache_file._source_stamp = _source_digest()
     return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function once, keep it on disk, and run it without the GIL."""
+    return _cached(function, _nrt=True)
+
+
+def in_place(function: Function) -> Function:
+    """A kernel that makes and returns no array. It counts no references, which are slow."""
+    return _cached(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
