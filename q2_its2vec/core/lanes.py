@@ -97,6 +97,30 @@ def prefetch(typing: Any, array: Any, start: Any) -> Any:
     return types.void(array, start), build
 
 
+@intrinsic
+def marks_above(typing: Any, lanes: Any, bound: Any) -> Any:
+    """A bit for each of up to 64 signed lanes, set where it exceeds the bound."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bounds = _as_lanes(context, builder, arguments[1], bound, lanes)
+        marks = builder.icmp_signed(">", arguments[0], bounds)
+        return builder.zext(builder.bitcast(marks, ir.IntType(lanes.count)), ir.IntType(64))
+
+    return types.int64(lanes, bound), build
+
+
+@intrinsic
+def first_mark(typing: Any, marks: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return marks(marks), lambda _, builder, __, given: builder.cttz(given[0], cgutils.false_bit)
+
+
+def _saturating_add(builder: Any, left: Any, right: Any) -> Any:
+    name = f"llvm.sadd.sat.v{left.type.count}{left.type.element}"
+    kind = ir.FunctionType(left.type, [left.type, left.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [left, right])
+
+
 def _lanewise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def operation(typing: Any, left: Any, right: Any) -> Any:
@@ -128,6 +152,7 @@ for _symbol, _instruction in {
 }.items():
     _bind(_symbol, _instruction)
 
-# These two read their lanes as signed.
+# These read their lanes as signed.
+saturating_add = _lanewise(_saturating_add)
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))

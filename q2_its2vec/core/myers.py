@@ -8,10 +8,11 @@ from q2_its2vec.core.lanes import Lanes
 def myers_step(
     matches: Lanes, plus: Lanes, minus: Lanes, plus_in: Lanes, minus_in: Lanes
 ) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Advance 64 rows of an edit-distance table by a column (Myers 1999).
+    """Advance a word of rows of an edit-distance table by a column (Myers 1999).
 
     `plus` and `minus` mark the rows that are one above or below the row before. The other two
-    values, in and out, say the same of this column against the last, above and at the bottom.
+    values say the same of this column against the last: coming in, of the row above the word, and
+    going out, of each row.
     """
     vertical = matches | minus
     matches = matches | minus_in
@@ -20,4 +21,4 @@ def myers_step(
     falls = plus & horizontal
     shifted = (rises << 1) | plus_in
     plus = (falls << 1) | minus_in | ((vertical | shifted) ^ -1)
-    return plus, shifted & vertical, rises >> 63, falls >> 63
+    return plus, shifted & vertical, rises, falls

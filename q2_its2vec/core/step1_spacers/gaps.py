@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place, inlined, int64
 from q2_its2vec.core.sequences.batch import ALPHABET
 
 N = ALPHABET.index("N")
@@ -10,11 +10,12 @@ N = ALPHABET.index("N")
 _SHORTEST_GAP = 5
 
 
-@kernel
+@in_place
 def next_gap(codes: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The bounds of the first gap from `start` to `end`; both are `end` if there is none."""
     run = 0
-    for place in range(start, end):
+    # Counting is many times quicker than this loop, and most reads have no N.
+    for place in range(start if count_ns(codes, start, end) >= _SHORTEST_GAP else end, end):
         if codes[place] == N:
             run += 1
         elif run >= _SHORTEST_GAP:
@@ -24,7 +25,13 @@ def next_gap(codes: np.ndarray, start: int, end: int) -> tuple[int, int]:
     return end - (run if run >= _SHORTEST_GAP else 0), end
 
 
-@kernel
+@inlined
+def has_gap(codes: np.ndarray, start: int, end: int) -> bool:
+    """Whether a stretch holds a gap."""
+    return bool(next_gap(codes, int64(start), int64(end))[0] < end)
+
+
+@in_place
 def without_end_ns(codes: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The bounds of a stretch, less any N at its ends."""
     while start < end and codes[start] == N:
@@ -34,10 +41,10 @@ def without_end_ns(codes: np.ndarray, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-@kernel
+@in_place
 def count_ns(codes: np.ndarray, start: int, end: int) -> int:
     """How many bases of a stretch are N."""
-    count = 0
-    for code in codes[start:end]:
-        count += code == N
-    return count
+    count = np.int32(0)
+    for place in range(np.uint64(start), np.uint64(max(start, end))):
+        count = np.int32(count + (codes[place] == N))
+    return int64(count)

@@ -10,15 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.compiled import in_place, inlined
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_fasta
 from q2_its2vec.core.vectors.kmers import encode_kmers
 
 GENES = ("18S", "5.8S", "28S", "16S")
 SSU, R58, LSU, BACTERIAL = range(len(GENES))
-# A chain's gene; the bases from its first seed to its last; where the whole gene would lie.
-CHAIN = np.dtype([(name, np.int32) for name in ("gene", "first", "last", "start", "end", "seeded")])
+# A chain's gene; the bases from its first seed to its last; where the whole gene would lie; the
+# bases in its seeds; and where its last seed would have the gene start.
+CHAIN = np.dtype(
+    [(name, np.int32) for name in ("gene", "first", "last", "start", "end", "seeded", "diagonal")]
+)
 
 _K = 12
 # Chance gives a chain of this many seeded bases to about one read in a million.
@@ -61,16 +64,16 @@ def gene_seeds() -> Seeds:
     return Seeds(slots, numbers[owners], places - offsets[owners], offsets[owners + 1] - 1 - places)
 
 
-@kernel
+@in_place
 def find_genes(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     """Write the chains of a forward read, each gene's in order, and return how many they are."""
-    growing = np.zeros(len(GENES), CHAIN)
-    diagonals = np.zeros(len(GENES), np.int64)
-    count = kmer = run = 0
+    growing = chains[-len(GENES) :]
+    for chain in growing:
+        chain.seeded = 0
+    count = recent = run = 0
     for end, code in enumerate(read, 1):
-        run = run + 1 if code < 4 else 0
-        kmer = (kmer << 2 | code & 3) & (4**_K - 1)
-        scrambled = kmer * _SCRAMBLE & (4**_K - 1)
+        run, recent = run + 1 if code < 4 else 0, recent << 2 | code & 3
+        scrambled = recent * _SCRAMBLE & (4**_K - 1)
         entry = seeds.slots[scrambled & ((1 << _SLOT_BITS) - 1)]
         if entry >> _PLACE_BITS != scrambled >> _SLOT_BITS or run < _K:
             continue
@@ -81,7 +84,7 @@ def find_genes(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
         if (
             not chain.seeded
             or gap > _LONGEST_GAP
-            or abs(diagonal - diagonals[gene]) > _DRIFT + gap // _GAP_OF_A_DRIFT
+            or abs(diagonal - chain.diagonal) > _DRIFT + gap // _GAP_OF_A_DRIFT
         ):
             count = _keep(growing, gene, chains, count)
             chain.gene, chain.first, chain.start, chain.seeded, gap = (
@@ -92,16 +95,15 @@ def find_genes(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
                 _K,
             )
         chain.seeded += min(gap, _K)
-        chain.last, chain.end, diagonals[gene] = end, end + seeds.after[seed], diagonal
+        chain.last, chain.end, chain.diagonal = end, end + seeds.after[seed], diagonal
     for gene in range(len(GENES)):
         count = _keep(growing, gene, chains, count)
     return count
 
 
-@inlined
-def most_chains(length: int) -> int:
-    """How many chains a read of this length can have."""
-    return len(GENES) * (1 + length // _K)
+def room_for_chains(length: int) -> np.ndarray:
+    """As many chains as a read of this length can have, and one for each gene to grow in."""
+    return np.zeros(len(GENES) * (2 + length // _K), CHAIN)
 
 
 @inlined

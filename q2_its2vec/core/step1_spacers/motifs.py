@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
-from q2_its2vec.core.lanes import filled, load, maximum, store
+from q2_its2vec.core.compiled import in_place, inlined
+from q2_its2vec.core.lanes import filled, load, maximum, minimum, store
 from q2_its2vec.core.myers import myers_step
 from q2_its2vec.core.sequences.batch import ALPHABET, BASE_BITS, COMPLEMENT, Sequences
 
@@ -21,7 +21,7 @@ _END_OF_5_8S = "TTTGAACGCAYMTTGCGCYCYYTGGTATTCCGRRGRGCATGCCTGTTYGAGYGTCATT"
 _START_OF_5_8S = "AACTTTCARCAACGGATCTCTTGGYTCTSGCATCGATGAAGAACGCAGCGAAATGCGATA"
 _START_OF_28S = "TTGACCTCRRATCAGGTAGGRMTACCCGCTGAACTTAAGCATATCAATAAGCGGAGGA"
 
-_LANES = 8
+LANES = 8
 _POSITION_BITS = 20
 _POSITION_MASK = (1 << _POSITION_BITS) - 1
 
@@ -62,26 +62,29 @@ def motif_tables() -> Motifs:
     return Motifs(np.ascontiguousarray(pairs), np.tile(motifs.lengths, 2))
 
 
-@kernel
-def find_ends(read: np.ndarray, motifs: Motifs) -> tuple[Ends, Ends]:
+@in_place
+def find_ends(read: np.ndarray, motifs: Motifs, found: np.ndarray) -> tuple[Ends, Ends]:
     """The ends on the read as it stands, and on its reverse complement.
 
-    A motif scores its bases less three for each edit.
+    A motif scores its bases less three for each edit. `found` is room for the lanes.
     """
-    zero = filled(np.int64(0), _LANES)
-    plus, minus, score, best = zero, zero, zero, zero
-    remaining = load(motifs.lengths, 0, _LANES)
+    zero = filled(np.int64(0), LANES)
+    plus, minus, key, best = zero, zero, zero, zero
+    remaining = load(motifs.lengths, 0, LANES)
     for column in range(len(read)):
-        pair = len(ALPHABET) * read[column] + read[len(read) - 1 - column]
-        matches = load(motifs.masks, _LANES * pair, _LANES)
-        plus, minus, rise, fall = myers_step(matches, plus, minus, zero, zero)
-        still_remaining = maximum(remaining - 1, 0)
-        change = fall - rise
-        score = score + (remaining - still_remaining) + change + change + change
-        remaining = still_remaining
-        best = maximum(best, (score << _POSITION_BITS) + (column + 1))
+        pair = len(ALPHABET) * read[np.uint64(column)] + read[np.uint64(len(read) - 1 - column)]
+        plus, minus, rises, falls = myers_step(
+            load(motifs.masks, LANES * pair, LANES), plus, minus, zero, zero
+        )
+        change = ((falls >> 63) - (rises >> 63)) << _POSITION_BITS
+        key = key + (change + change + change + 1)
+        if column < 64:
+            key, remaining = (
+                key + (minimum(remaining, 1) << _POSITION_BITS),
+                maximum(remaining - 1, 0),
+            )
+        best = maximum(best, key)
     # Each lane's best score, with the number of bases up to its end in the low bits.
-    found = np.empty(_LANES, np.int64)
     store(found, 0, best)
     return _ends(found[:4], found[4:], len(read)), _ends(found[4:], found[:4], len(read))
 

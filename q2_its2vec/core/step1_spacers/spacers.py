@@ -4,21 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place, inlined, int64
 from q2_its2vec.core.sequences.batch import COMPLEMENT, Sequences
-from q2_its2vec.core.step1_spacers.gaps import next_gap, without_end_ns
+from q2_its2vec.core.step1_spacers.gaps import N, has_gap, next_gap, without_end_ns
 from q2_its2vec.core.step1_spacers.genes import (
     BACTERIAL,
-    CHAIN,
     LSU,
     R58,
     SSU,
     Seeds,
     find_genes,
     gene_seeds,
-    most_chains,
+    room_for_chains,
 )
-from q2_its2vec.core.step1_spacers.motifs import Ends, Motifs, find_ends, motif_tables
+from q2_its2vec.core.step1_spacers.motifs import LANES, Ends, Motifs, find_ends, motif_tables
 
 SHORTEST_SPACER = 20
 # Only so much of a longer one is compared, which bounds the time. Few fungi reach half of it.
@@ -31,6 +30,8 @@ _LENGTH_OF_5_8S, _SHORTEST_5_8S, _LONGEST_5_8S = 157, 100, 250
 _SLACK = 12
 # Two chains of 5.8S with this many bases between them have a spacer there.
 _BETWEEN_COPIES = 60
+# With so many bases of 5.8S, its edge is no chance match.
+_LEAST_OF_5_8S = 12
 _BATCH = 20_000
 
 
@@ -56,11 +57,13 @@ class Spacers(NamedTuple):
 def find_spacers(sequences: Sequences, strand: int = 0) -> Spacers:
     """Locate the spacers on the given strand (+1 or -1) or, with 0, on the better one."""
     spacers = Spacers.whole(sequences)
+    longest = sequences.lengths.max(initial=0)
+    room = np.empty((2, longest), np.uint8), room_for_chains(longest), np.empty(LANES, np.int64)
     # In batches, since Python hears an interrupt only between kernels.
     for first in range(0, len(sequences), _BATCH):
         batch = Spacers(*(column[first : first + _BATCH] for column in spacers))
         offsets = sequences.offsets[first : first + _BATCH + 1]
-        _find_spacers(sequences.codes, offsets, strand, motif_tables(), gene_seeds(), batch)
+        _find_spacers(sequences.codes, offsets, strand, motif_tables(), gene_seeds(), room, batch)
     return spacers
 
 
@@ -70,17 +73,35 @@ def has_both_spacers(spans: np.ndarray) -> np.ndarray:
     return both
 
 
-@kernel
+def beside_5_8s(codes: np.ndarray, offsets: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """For each spacer of forward reads with rRNA, whether the read runs on from it into 5.8S."""
+    edges = np.column_stack([spans[:, 0, 1], spans[:, 1, 0] - 1])
+    inner = edges + np.array([_LEAST_OF_5_8S, -_LEAST_OF_5_8S])
+    beside: np.ndarray = (inner >= 0) & (inner < np.diff(offsets)[:, None]) & (spans[..., 1] > 0)
+    # A spacer may also end at the limit, or at a gap.
+    beside &= (np.diff(spans)[..., 0] < LONGEST_SPACER) | has_both_spacers(spans)[:, None]
+    beside[beside] = codes[(edges + offsets[:-1, None])[beside]] != N
+    return beside
+
+
+@in_place
 def _find_spacers(
-    codes: np.ndarray, offsets: np.ndarray, strand: int, motifs: Motifs, seeds: Seeds, out: Spacers
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    strand: int,
+    motifs: Motifs,
+    seeds: Seeds,
+    room: tuple[np.ndarray, np.ndarray, np.ndarray],
+    out: Spacers,
 ) -> None:
+    strands, chains, keys = room
     for row in range(len(out.strands)):
         first, last = without_end_ns(codes, offsets[row], offsets[row + 1])
-        read, turned = np.empty(last - first, np.uint8), np.empty(last - first, np.uint8)
+        read, turned = strands[0, : last - first], strands[1, : last - first]
         for place, code in enumerate(codes[first:last]):
-            read[place], turned[len(read) - 1 - place] = code, COMPLEMENT[code]
-        chains = np.empty(most_chains(len(read)), CHAIN)
-        same, other = find_ends(read, motifs)
+            read[np.uint64(place)] = code
+            turned[np.uint64(len(read) - 1 - place)] = COMPLEMENT[code]
+        same, other = find_ends(read, motifs, keys)
         forward, reverse = same.score * (strand >= 0), other.score * (strand <= 0)
         if max(forward, reverse) < _SURE_SCORE:
             forward += _seeded(read, seeds, chains) if strand >= 0 else 0
@@ -104,7 +125,7 @@ def _find_spacers(
         if second:
             out.second_copies[row], origin = origin + second, origin + start
             read = read[start:] if start else read[:second]
-            ends, count = find_ends(read, motifs)[0], find_genes(read, seeds, chains)
+            ends, count = find_ends(read, motifs, keys)[0], find_genes(read, seeds, chains)
         bounds = _place_spacers(read, ends, chains[:count])
         for spacer in range(2):
             start, end = without_end_ns(
@@ -115,7 +136,7 @@ def _find_spacers(
             out.spans[row, spacer, 1] = present * (origin + end)
 
 
-@kernel
+@inlined
 def _seeded(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     total = 0
     for chain in chains[: find_genes(read, seeds, chains)]:
@@ -123,15 +144,15 @@ def _seeded(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     return total
 
 
-@kernel
+@inlined
 def _sorts_first(read: np.ndarray, other: np.ndarray) -> bool:
-    for place, code in enumerate(read):
-        if code != other[place]:
-            return bool(code < other[place])
-    return True
+    place = 0
+    while place < len(read) and read[place] == other[place]:
+        place += 1
+    return bool(place == len(read) or read[place] < other[place])
 
 
-@kernel
+@in_place
 def _gene_middle(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     """The middle of the first 5.8S; 0 without one."""
     for chain in chains[: find_genes(read, seeds, chains)]:
@@ -140,7 +161,7 @@ def _gene_middle(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     return 0
 
 
-@kernel
+@in_place
 def _second_copy(read: np.ndarray, chains: np.ndarray) -> int:
     """Where a second 5.8S's copy of ITS begins: at a gap between the two, or else halfway."""
     last = end = -1
@@ -151,13 +172,13 @@ def _second_copy(read: np.ndarray, chains: np.ndarray) -> int:
                 and chain.first - last >= _BETWEEN_COPIES
                 and chain.end - end >= _SHORTEST_5_8S
             ):
-                gap = next_gap(read, last, chain.first)[0]
+                gap = next_gap(read, int64(last), int64(chain.first))[0]
                 return int(gap if gap < chain.first else (last + chain.first) // 2)
             last, end = chain.last, chain.end
     return 0
 
 
-@kernel
+@in_place
 def _place_spacers(read: np.ndarray, ends: Ends, chains: np.ndarray) -> tuple[int, int, int, int]:
     """The start and end of ITS1 and of ITS2 in a forward read; they may lie beyond its ends."""
     start = ends.ssu_end if ends.ssu_score >= _SCORE_TO_TRIM else 0
@@ -185,7 +206,7 @@ def _place_spacers(read: np.ndarray, ends: Ends, chains: np.ndarray) -> tuple[in
     return start, min(gene_start, end), max(gene_end, start), end
 
 
-@kernel
+@inlined
 def _place_5_8s(read: np.ndarray, ends: Ends, chains: np.ndarray) -> tuple[bool, int, int]:
     """Whether the read has any of 5.8S, and where the gene begins and ends."""
     start, end = ends.gene_start, ends.gene_end
@@ -205,8 +226,11 @@ def _place_5_8s(read: np.ndarray, ends: Ends, chains: np.ndarray) -> tuple[bool,
             continue
         if not found or chain.last < start - _BETWEEN_COPIES or chain.first > end + _BETWEEN_COPIES:
             found, first, last, start, end = True, chain.first, chain.last, chain.start, chain.end
-        start = chain.start if chain.first < start - _SLACK else start
-        end = chain.end if chain.last > end + _SLACK else end
+        # Seeds beyond a gap place their own end of the gene.
+        if chain.first < start - _SLACK or has_gap(read, chain.first, first):
+            start = chain.start
+        if chain.last > end + _SLACK or has_gap(read, last, chain.last):
+            end = chain.end
         first, last = min(first, chain.first), max(last, chain.last)
     # Nothing is inferred across a gap.
     if found:

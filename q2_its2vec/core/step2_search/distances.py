@@ -33,13 +33,10 @@ def set_distances(
         hits.distances[read],
     )
     # By the bits of `spacers`.
-    longest, whole = np.zeros(4, np.int64), -1
+    longest, whole = (0, 0, 0, 0), -1
     for lane, overlap in enumerate(hits.overlaps[read]):
-        longest[1], longest[2] = (
-            max(longest[1], overlaps[0, lane]),
-            max(longest[2], overlaps[1, lane]),
-        )
-        longest[3] = max(longest[3], overlap)
+        its1, its2 = max(longest[1], overlaps[0, lane]), max(longest[2], overlaps[1, lane])
+        longest = 0, its1, its2, max(longest[3], overlap)
     has_two = has_two_spacers(hits, read)
     for lane, overlap in enumerate(hits.overlaps[read]):
         expected = max(longest[spacers[lane] if has_two else 3], _LEAST_OVERLAP)

@@ -1,117 +1,157 @@
-"""Edit distance between a read's spacer and many references' at once, one in each lane.
+"""Edit distance between a piece of a read and many references' stretches at once, one in each lane.
 
 Either sequence may hang over the other's ends for free, since references are often truncated.
-Of all overlaps, the one with most bases less twice its edits is reported.
+Of all overlaps, the one with most bases less twice its edits is reported. Where both are known to
+end at the same place, only a band around that diagonal is filled in.
 """
+
+from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.compiled import in_place, inlined, int64
 from q2_its2vec.core.lanes import Lanes, filled, load, maximum, minimum, store
 from q2_its2vec.core.myers import myers_step
 from q2_its2vec.core.sequences.batch import BASE_BITS
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER
+from q2_its2vec.core.step2_search.index import HITS_PER_READ as _LANES
+from q2_its2vec.core.step2_search.patterns import WORD
 
-_BITS = 20
-_MASK = (1 << _BITS) - 1
-
-
-@kernel
-def bit_planes(codes: np.ndarray) -> np.ndarray:
-    """For each 64 codes, a word for each base that marks where it matches; padded by a word."""
-    planes = np.zeros((len(codes) // 64 + 3, 4), np.uint64)
-    for word in range((len(codes) + 63) // 64):
-        a = c = g = t = np.int64(0)
-        for bit in range(min(64, len(codes) - 64 * word)):
-            bases = np.int64(BASE_BITS[codes[64 * word + bit]])
-            a |= (bases & 1) << bit
-            c |= (bases >> 1 & 1) << bit
-            g |= (bases >> 2 & 1) << bit
-            t |= (bases >> 3) << bit
-        planes[word + 1, 0], planes[word + 1, 1] = a, c
-        planes[word + 1, 2], planes[word + 1, 3] = g, t
-    return planes
+# The band's least half-width. It widens by one in so many bases, as insertions add up.
+_BAND, _BASES_TO_WIDEN = 16, 6
+_TOP = WORD - 1
+# A key is a cell's score, above its row or column.
+_PLACE_BITS = 16
+_PLACE = (1 << _PLACE_BITS) - 1
 
 
-@inlined
-def _load_patterns(
-    planes: np.ndarray, ends: np.ndarray, lengths: np.ndarray, words: int
-) -> np.ndarray:
-    """Match masks by word, base and lane. Rows above a pattern match anything."""
-    masks = np.empty((words, 4, HITS_PER_READ), np.int64)
-    for lane in range(HITS_PER_READ):
-        for word in range(words):
-            bases = lengths[lane] - 64 * (words - 1 - word)
-            start = ends[lane] - 64 * (words - word) + 64 if bases > 0 else 0
-            padding = 0 if bases >= 64 else -1 if bases <= 0 else (1 << (64 - bases)) - 1
-            shift = np.uint64(start & 63)
-            for base in range(4):
-                low, high = planes[start >> 6, base], planes[(start >> 6) + 1, base]
-                bits = low >> shift | (high << np.uint64(1)) << (np.uint64(63) - shift)
-                masks[word, base, lane] = np.int64(bits) | padding
-    return masks
+class Comparison(NamedTuple):
+    """Each lane's stretch, as in `Patterns`, and how a piece compares with it.
 
-
-@inlined
-def _matches(masks: np.ndarray, word: int, bases: int) -> Lanes:
-    """The rows that match any of the bases."""
-    some = filled(np.int64(0), HITS_PER_READ)
-    for base in range(4):
-        some = some | (
-            load(masks, (4 * word + base) * HITS_PER_READ, HITS_PER_READ) & -(bases >> base & 1)
-        )
-    return some
-
-
-@inlined
-def _key(overlap: Lanes, edits: Lanes, tail: Lanes) -> Lanes:
-    return ((((overlap - edits - edits) << _BITS) + overlap) << _BITS) + tail
-
-
-@kernel
-def overlap_distances(
-    spacer: np.ndarray,
-    planes: np.ndarray,
-    ends: np.ndarray,
-    lengths: np.ndarray,
-    edits: np.ndarray,
-    overlaps: np.ndarray,
-    tails: np.ndarray,
-) -> None:
-    """Compare the spacer with the stretches of the planes that have these ends and lengths.
-
-    There is one stretch for each hit; one of length 0 overlaps nothing. `tails` gets how many of a
-    stretch's bases lie beyond the overlap's end.
+    `tails` is how many of the stretch's bases lie beyond the overlap's end. The rest is work space:
+    one word's masks by base, each column's steps along the last row swept, and each word's steps
+    down the last column.
     """
+
+    ends: np.ndarray
+    lengths: np.ndarray
+    edits: np.ndarray
+    overlaps: np.ndarray
+    tails: np.ndarray
+    masks: np.ndarray
+    across: np.ndarray
+    down: np.ndarray
+
+    @classmethod
+    def blank(cls) -> Comparison:
+        """Room for pieces and stretches of up to `LONGEST_SPACER` bases."""
+        sizes = (1, 1, 1, 1, 1, 5, 2 * LONGEST_SPACER, 2 * (LONGEST_SPACER // WORD + 1))
+        room = np.zeros((sum(sizes) + 1) * _LANES, np.int32)
+        # Lanes that straddle two cache lines load at half the speed.
+        room = room[-room.ctypes.data // room.itemsize % _LANES :]
+        return cls(*np.split(room, np.cumsum(sizes) * _LANES)[:-1])
+
+
+@in_place
+def overlap_distances(
+    piece: np.ndarray, words: np.ndarray, banded: bool | np.bool_, lanes: Comparison
+) -> None:
+    """Compare the piece with the lanes' stretches. One of length 0 overlaps nothing."""
     longest = 0
-    for length in lengths:
+    for length in lanes.lengths:
         longest = max(longest, length)
-    words = (longest + 63) // 64
-    masks = _load_patterns(planes, ends, lengths, words)
-    # How each column differs from the one before, at the bottom of the last word that was swept.
-    carries = np.empty((len(spacer) + 1) * HITS_PER_READ, np.int64)
-    zero, heights = filled(np.int64(0), HITS_PER_READ), load(lengths, 0, HITS_PER_READ)
-    best, distance, row = zero, zero, heights - 64 * words
-    for word in range(words):
-        plus, minus = zero, zero
-        for column, code in enumerate(spacer):
-            if code < 4:
-                matches = load(masks, (4 * word + code) * HITS_PER_READ, HITS_PER_READ)
-            else:
-                matches = _matches(masks, word, int(BASE_BITS[code]))
-            carry = load(carries, column * HITS_PER_READ, HITS_PER_READ) if word else zero
-            plus, minus, rise, fall = myers_step(matches, plus, minus, carry & 1, carry >> 63)
-            store(carries, column * HITS_PER_READ, rise | fall << 63)
-        for _ in range(64):
-            distance, row = distance + (plus & 1) - (minus & 1), row + 1
-            plus, minus = plus >> 1, minus >> 1
-            best = maximum(best, _key(minimum(row, len(spacer)), distance, heights - row))
-    distance = zero
-    for column in range(len(spacer) if words else 0):
-        carry = load(carries, column * HITS_PER_READ, HITS_PER_READ)
-        distance = distance + (carry & 1) - (carry >> 63)
-        best = maximum(best, _key(minimum(heights, column + 1), distance, zero))
-    store(carries, 0, best)
-    for lane in range(HITS_PER_READ):
-        overlaps[lane], tails[lane] = carries[lane] >> _BITS & _MASK, carries[lane] & _MASK
-        edits[lane] = (overlaps[lane] - (carries[lane] >> 2 * _BITS)) // 2
+    zero = filled(np.int32(0), _LANES)
+    # Words are counted back from the end. The bottom left cell of the last one swept is `corner`.
+    count, corner, start, swept, finished = (longest + _TOP) // WORD, zero, 0, 0, 0
+    for back in range(count - 1, -1, -1):
+        band = _BAND + WORD * back // _BASES_TO_WIDEN if banded else 2 * LONGEST_SPACER
+        first = max(len(piece) - WORD * (back + 1) - band, 0)
+        end = min(len(piece) - WORD * back + band, len(piece))
+        if end <= 0:
+            continue
+        # The top row is free. Outside the band, each step costs an edit.
+        for column in range(swept, end):
+            store(lanes.across, 2 * column * _LANES, zero + (back < count - 1))
+            store(lanes.across, (2 * column + 1) * _LANES, zero)
+        for column in range(start, first):
+            corner = corner + _step_across(lanes, column)
+        corner, start, swept = corner + WORD * (first > 0), first, end
+        _load_masks(words, back, lanes)
+        plus, minus = _sweep(piece, first, end, lanes, zero - (first > 0))
+        store(lanes.down, 2 * back * _LANES, plus)
+        store(lanes.down, (2 * back + 1) * _LANES, minus)
+        finished += end == len(piece)
+    _best_overlaps(len(piece), start, swept, corner, finished, lanes)
+
+
+@inlined
+def _load_masks(words: np.ndarray, back: int, lanes: Comparison) -> None:
+    for lane in range(_LANES):
+        word = np.uint64((lanes.ends[lane] - 1 - back) * (lanes.lengths[lane] > WORD * back))
+        for base in range(4):
+            lanes.masks[base * _LANES + lane] = words[word, base]
+
+
+@inlined
+def _sweep(
+    piece: np.ndarray, first: int, end: int, lanes: Comparison, plus: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Take one word of rows through the columns."""
+    minus = zero = plus & 0
+    for column in range(first, end):
+        base = int64(piece[np.uint64(column)])
+        if base >= 4:
+            meaning, some = int64(BASE_BITS[base]), zero
+            for each in range(4):
+                some = some | load(lanes.masks, each * _LANES, _LANES) & -(meaning >> each & 1)
+            base = 4
+            store(lanes.masks, base * _LANES, some)
+        at = 2 * column * _LANES
+        plus, minus, rises, falls = myers_step(
+            load(lanes.masks, base * _LANES, _LANES),
+            plus,
+            minus,
+            load(lanes.across, at, _LANES),
+            load(lanes.across, at + _LANES, _LANES),
+        )
+        store(lanes.across, at, rises >> _TOP)
+        store(lanes.across, at + _LANES, falls >> _TOP)
+    return plus, minus
+
+
+@inlined
+def _step_across(lanes: Comparison, column: int) -> Lanes:
+    at = 2 * column * _LANES
+    return load(lanes.across, at, _LANES) - load(lanes.across, at + _LANES, _LANES)
+
+
+@inlined
+def _best_overlaps(
+    length: int, start: int, end: int, distance: Lanes, finished: int, lanes: Comparison
+) -> None:
+    """Walk along the last row and up the last column, and write the best cell of either."""
+    rows = load(lanes.lengths, 0, _LANES)
+    in_row = in_column = rows & 0
+    for column in range(start, end):
+        distance = distance + _step_across(lanes, column)
+        score = minimum(rows, column + 1) - distance - distance
+        in_row = maximum(in_row, (score << _PLACE_BITS) + (column + 1))
+    for back in range(finished):
+        plus = load(lanes.down, 2 * back * _LANES, _LANES)
+        minus = load(lanes.down, (2 * back + 1) * _LANES, _LANES)
+        for _ in range(WORD):
+            score = minimum(rows, length) - distance - distance
+            in_column = maximum(in_column, (score << _PLACE_BITS) + rows)
+            distance, rows = distance - (plus >> _TOP) + (minus >> _TOP), rows - 1
+            plus, minus = plus << 1, minus << 1
+    store(lanes.edits, 0, in_row)
+    store(lanes.tails, 0, in_column)
+    for lane in range(_LANES):
+        height, across, down = lanes.lengths[lane], lanes.edits[lane], lanes.tails[lane]
+        by_row = across >> _PLACE_BITS, min(across & _PLACE, height), 0
+        by_column = down >> _PLACE_BITS, min(down & _PLACE, length), height - (down & _PLACE)
+        score, overlap, tail = by_row if by_row > by_column else by_column
+        lanes.edits[lane], lanes.overlaps[lane] = (overlap - score) >> 1, overlap
+        lanes.tails[lane] = tail

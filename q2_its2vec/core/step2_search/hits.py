@@ -64,7 +64,7 @@ class Hits(NamedTuple):
     spacer_overlaps: np.ndarray
 
     @classmethod
-    def blank(cls, located: Located, left_out: np.ndarray) -> Hits:
+    def blank(cls, located: Located, left_out: np.ndarray | None) -> Hits:
         """Room for the hits of these reads."""
         reads = located.reads
         kinds = (
@@ -84,7 +84,7 @@ class Hits(NamedTuple):
             located.spans.copy(),
             located.has_motif,
             located.second_copies,
-            left_out,
+            np.zeros((len(reads), 2), np.int64) if left_out is None else left_out,
             np.zeros(len(reads), np.bool_),
             np.zeros(len(reads), np.float32),
             *(np.zeros((len(reads), HITS_PER_READ), kind) for kind in kinds),

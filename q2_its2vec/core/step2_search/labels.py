@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.compiled import in_place, inlined
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import HITS_OF_A_CLASS
@@ -20,26 +20,31 @@ _LEAST_VOTES, _LEAST_VOTE_SHARE = 3, 0.75
 _EQUALLY_NEAR = 0.002
 
 
-@kernel
 def set_labels(members: Membership, hits: Hits) -> None:
     """Fill in each hit's label: its taxon, or the ancestor down to which that is trusted."""
-    for read, rows in enumerate(hits.rows):
-        labels, distances = hits.labels[read], hits.distances[read]
-        nodes = members.nodes[rows]
+    _set_labels(members, members.nodes[hits.rows], hits.distances, hits.labels)
+
+
+@in_place
+def _set_labels(
+    members: Membership, all_nodes: np.ndarray, all_distances: np.ndarray, all_labels: np.ndarray
+) -> None:
+    for read in range(len(all_nodes)):
+        nodes, distances, labels = all_nodes[read], all_distances[read], all_labels[read]
         for lane, node in enumerate(nodes):
             labels[lane] = node
             if distances[lane] <= _NEAR:
-                labels[lane] = _uncontradicted(members, hits, read, nodes, lane)
+                labels[lane] = _uncontradicted(members, nodes, distances, lane)
             if distances[lane] < FAR and _is_unnamed(members, labels[lane]):
                 labels[lane] = _yielding_to_a_name(members, nodes, distances, lane)
 
 
-@kernel
+@in_place
 def _uncontradicted(
-    members: Membership, hits: Hits, read: int, nodes: np.ndarray, lane: int
+    members: Membership, nodes: np.ndarray, distances: np.ndarray, lane: int
 ) -> int:
     """The hit's taxon, cut above the first rank at which most hits as near agree on another."""
-    distances, path = hits.distances[read], members.ancestors[nodes[lane]]
+    path = members.ancestors[nodes[lane]]
     for rank in range(min(members.genus + 1, members.species)):
         if path[rank] < 0:
             continue
@@ -90,7 +95,7 @@ def _is_unnamed(members: Membership, node: int) -> bool:
     )
 
 
-@kernel
+@in_place
 def _yielding_to_a_name(
     members: Membership, nodes: np.ndarray, distances: np.ndarray, lane: int
 ) -> int:

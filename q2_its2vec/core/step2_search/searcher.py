@@ -6,21 +6,22 @@ from copy import copy
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel, map_threads
+from q2_its2vec.core.compiled import in_place, map_threads
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step1_spacers.locate import Located
-from q2_its2vec.core.step1_spacers.spacers import has_both_spacers
-from q2_its2vec.core.step2_search.alignment import Targets, align
+from q2_its2vec.core.step1_spacers.spacers import beside_5_8s, has_both_spacers
+from q2_its2vec.core.step2_search.alignment import align
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import (
     KmerIndex,
+    Tally,
     build_index,
-    kmer_scratch,
     rank_candidates,
     sampled_kmers,
 )
 from q2_its2vec.core.step2_search.labels import set_labels
-from q2_its2vec.core.step2_search.overhangs import cut_overhangs
+from q2_its2vec.core.step2_search.overhangs import cut_long_flanks, cut_overhangs, long_flanks
+from q2_its2vec.core.step2_search.targets import Targets
 
 BATCH = 2000
 
@@ -45,35 +46,38 @@ class Searcher:
 
     def search(self, located: Located, left_out: np.ndarray | None = None) -> Hits:
         """Find and align each read's hits, as if its range of `left_out` rows were not there."""
-        hits = self.look_up(located, left_out)
-        align(self.targets, hits)
-        self._search_again(hits, cut_overhangs(self.targets, hits))
+        hits = Hits.blank(located, left_out)
+        anchored = beside_5_8s(hits.codes, hits.offsets, hits.spans) & hits.has_motif[:, None]
+        flanked, inner = long_flanks(hits, anchored)
+        if len(inner):
+            spans = np.zeros_like(hits.spans)
+            spans[flanked.any(axis=1)] = inner
+            _look_up(self._index, hits._replace(spans=spans))
+            cut_long_flanks(self.targets, hits, flanked)
+        if self.reference.has_one_spacer:
+            self._keep_one_spacer(hits)
+        _look_up(self._index, hits)
+        align(self.targets, hits, anchored)
+        if (cut := cut_overhangs(self.targets, hits)).any():
+            self._search_again(hits, cut, anchored)
         set_labels(self.reference.membership, hits)
         is_its2 = ~hits.has_motif & (hits.nearest(hits.spacers) == 2)
         hits.spans[is_its2] = hits.spans[is_its2, ::-1]
         return hits
 
-    def look_up(self, located: Located, left_out: np.ndarray | None = None) -> Hits:
-        """The index's proposals, not yet aligned."""
-        if left_out is None:
-            left_out = np.zeros((len(located.reads), 2), np.int64)
-        hits = Hits.blank(located, left_out)
-        if self.reference.has_one_spacer:
-            # The other spacer of a whole read would count as a poor match to every reference.
-            whole, shares = has_both_spacers(hits.spans), []
-            for kept in np.eye(2, dtype=np.int32):
-                alone = hits._replace(spans=hits.spans * kept[:, None] * whole[:, None, None])
-                _look_up(self._index, alone)
-                shares.append(hits.kmer_shares[whole, 0])
-            hits.spans[whole, np.argmin(shares, axis=0)] = 0
-        _look_up(self._index, hits)
-        return hits
+    def _keep_one_spacer(self, hits: Hits) -> None:
+        """The other spacer of a whole read would count as a poor match to every reference."""
+        whole, shares = has_both_spacers(hits.spans), []
+        for kept in np.eye(2, dtype=np.int32):
+            alone = hits._replace(spans=hits.spans * kept[:, None] * whole[:, None, None])
+            _look_up(self._index, alone)
+            shares.append(hits.kmer_shares[whole, 0])
+        hits.spans[whole, np.argmin(shares, axis=0)] = 0
 
-    def _search_again(self, hits: Hits, chosen: np.ndarray) -> None:
+    def _search_again(self, hits: Hits, chosen: np.ndarray, anchored: np.ndarray) -> None:
         again = hits.take(chosen)
-        again.spacer_edits[:] = again.spacer_overlaps[:] = 0
         _look_up(self._index, again)
-        align(self.targets, again)
+        align(self.targets, again, anchored[chosen])
         found = Hits._fields.index("distant")
         for column, values in zip(hits[found:], again[found:], strict=True):
             column[chosen] = values
@@ -104,18 +108,17 @@ def nearest_others(reference: Reference, n_jobs: int = 1) -> tuple[np.ndarray, n
     return np.concatenate(others), np.concatenate(identities).astype(np.float32)
 
 
-@kernel
 def _look_up(index: KmerIndex, hits: Hits) -> None:
-    seen, kmers = kmer_scratch(hits.offsets)
-    totals = np.zeros(len(index.classes), np.int32)
-    for read, spans in enumerate(hits.spans):
+    _rank_each(index, hits, Tally.of(len(index.classes), hits.spans))
+
+
+@in_place
+def _rank_each(index: KmerIndex, hits: Hits, tally: Tally) -> None:
+    for read in range(len(hits.spans)):
         codes = hits.codes[hits.offsets[read] : hits.offsets[read + 1]]
-        count = sampled_kmers(codes, spans, index.k, seen, kmers)
+        kmers = tally.kmers[
+            : sampled_kmers(codes, hits.spans[read], index.k, tally.seen, tally.kmers)
+        ]
         hits.kmer_abundance[read] = rank_candidates(
-            index,
-            kmers[:count],
-            hits.left_out[read],
-            totals,
-            hits.rows[read],
-            hits.kmer_shares[read],
+            index, kmers, hits.left_out[read], tally, hits.rows[read], hits.kmer_shares[read]
         )

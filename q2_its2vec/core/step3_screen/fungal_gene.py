@@ -4,11 +4,14 @@ from functools import cache
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
+from q2_its2vec.core.step1_spacers.gaps import count_ns
 from q2_its2vec.core.step1_spacers.genes import GENES, R58, known_genes
-from q2_its2vec.core.step2_search.edit_distance import bit_planes, overlap_distances
+from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER
+from q2_its2vec.core.step2_search.edit_distance import Comparison, overlap_distances
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.patterns import Patterns
 
 # Most fungi are nearer than one edit in so many bases to a common variant, and other kingdoms not.
 _BASES_OF_AN_EDIT = 8
@@ -22,39 +25,43 @@ _HAIRPIN_EDITS, _BASES_TO_HAIRPIN = 3.0, 38
 
 def fungal_gene_scores(hits: Hits, reads: np.ndarray) -> np.ndarray:
     """For these reads, how many fewer edits than a borderline one their 5.8S has; 0 without it."""
-    return _scores(hits, reads, *_variants())
+    spans, lengths = hits.spans[reads].astype(np.int64), np.diff(hits.offsets)[reads]
+    (words, places), lanes = _variants(), Comparison.blank()
+    lanes.ends[:], lanes.lengths[:] = np.resize(places, (HITS_PER_READ, 2)).T
+    has_its1, has_its2, usual = spans[:, 0, 1] > 0, spans[:, 1, 1] > 0, places[0, 1]
+    starts = np.where(has_its1, spans[:, 0, 1], np.maximum(spans[:, 1, 0] - usual, 0))
+    ends = np.where(has_its2, spans[:, 1, 0], np.minimum(starts + usual, lengths))
+    genes = np.column_stack([starts, ends.clip(starts, starts + LONGEST_SPACER)])
+    edits, bases = np.zeros((2, len(reads)), np.int64)
+    _compare(hits.codes, genes + hits.offsets[reads, None], words, lanes, edits, bases)
+    scores = np.minimum(bases - _PRIMER / 2, _VARIABLE) / _BASES_OF_AN_EDIT - edits
+    scores += _HAIRPIN_EDITS * (has_its2 & (bases >= _BASES_TO_HAIRPIN))
+    return np.where(bases > _PRIMER, scores, 0)
 
 
 @cache
-def _variants() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _variants() -> Patterns:
     genes = known_genes()
-    variants = genes.take([row for row, name in enumerate(genes.ids) if name == GENES[R58]])
-    ends, lengths = (
-        np.resize(variants.offsets[1:], HITS_PER_READ),
-        np.resize(variants.lengths, HITS_PER_READ),
-    )
-    return bit_planes(variants.codes), ends, lengths
+    rows = np.flatnonzero(np.array(genes.ids) == GENES[R58])
+    return Patterns.of(genes.codes, genes.offsets[rows[:, None] + [0, 1]], False)
 
 
-@kernel
-def _scores(
-    hits: Hits, reads: np.ndarray, planes: np.ndarray, ends: np.ndarray, lengths: np.ndarray
-) -> np.ndarray:
-    scores, counts = np.zeros(len(reads)), np.empty((3, HITS_PER_READ), np.int32)
-    edits, overlaps, tails = counts[0], counts[1], counts[2]
-    for number, read in enumerate(reads):
-        codes, spans = hits.codes[hits.offsets[read] : hits.offsets[read + 1]], hits.spans[read]
-        start = spans[0, 1] if spans[0, 1] else max(spans[1, 0] - lengths[0], 0)
-        gene = codes[start : spans[1, 0] if spans[1, 1] else start + lengths[0]]
-        known = np.sum(gene < 4)
-        if known > _PRIMER:
-            overlap_distances(gene, planes, ends, lengths, edits, overlaps, tails)
-            best = np.argmax(overlaps - 2 * edits)
-            bases = overlaps[best] - (len(gene) - known)
-            if bases > _PRIMER:
-                scores[number] = (
-                    min(bases - _PRIMER / 2, _VARIABLE) / _BASES_OF_AN_EDIT - edits[best]
-                )
-                if spans[1, 1] and bases >= _BASES_TO_HAIRPIN:
-                    scores[number] += _HAIRPIN_EDITS
-    return scores
+@in_place
+def _compare(
+    codes: np.ndarray,
+    genes: np.ndarray,
+    words: np.ndarray,
+    lanes: Comparison,
+    edits: np.ndarray,
+    bases: np.ndarray,
+) -> None:
+    """Write each gene's edits to its nearest variant, and over how many bases other than N."""
+    for row in range(len(genes)):
+        start, end = genes[row]
+        unknown, best = count_ns(codes, start, end), -1
+        if end - start - unknown > _PRIMER:
+            overlap_distances(codes[start:end:1], words, np.bool_(False), lanes)
+            for lane, overlap in enumerate(lanes.overlaps):
+                if overlap - 2 * lanes.edits[lane] > best:
+                    best = overlap - 2 * lanes.edits[lane]
+                    edits[row], bases[row] = lanes.edits[lane], overlap - unknown

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
-from q2_its2vec.core.step2_search.alignment import align_locally
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.searcher import Searcher
 from q2_its2vec.core.step3_screen.fungal_gene import fungal_gene_scores
+from q2_its2vec.core.step3_screen.local_alignment import align_locally
 from q2_its2vec.core.storage import Parts, Stored, require
 
 # Other organisms' ITS is more like ours than training's decoys are, so even odds are not enough.
@@ -72,7 +72,8 @@ class Gate(NamedTuple):
 def gate_features(searcher: Searcher, hits: Hits, reads: np.ndarray) -> np.ndarray:
     """A row of `GateFeatures` for each of these reads."""
     best = np.sort(align_locally(searcher.targets, hits, reads), axis=1)[:, -_BEST:]
-    counts = _count_bases(hits, reads) + 1
+    counts = np.ones((len(reads), 4), np.int64)
+    _count_bases(hits.codes, hits.windows[reads], counts)
     bases = counts.sum(axis=1)
     features = GateFeatures(
         log_best_score=np.log1p(best[:, -1]),
@@ -85,11 +86,9 @@ def gate_features(searcher: Searcher, hits: Hits, reads: np.ndarray) -> np.ndarr
     return np.column_stack(features)
 
 
-@kernel
-def _count_bases(hits: Hits, reads: np.ndarray) -> np.ndarray:
-    counts = np.zeros((len(reads), 4), np.int64)
-    for number, read in enumerate(reads):
-        for start, end in hits.spans[read] + hits.offsets[read]:
-            for code in hits.codes[start:end]:
-                counts[number, code & 3] += code < 4
-    return counts
+@in_place
+def _count_bases(codes: np.ndarray, windows: np.ndarray, counts: np.ndarray) -> None:
+    for read in range(len(windows)):
+        for spacer in range(2):
+            for code in codes[windows[read, spacer, 0] : windows[read, spacer, 1]]:
+                counts[read, code & 3] += code < 4

@@ -51,9 +51,11 @@ def spacers_of(read, flip=False, strand=0):
         (SMALL + ITS1[:90] + JOINT + ITS2[-90:] + LARGE, [ITS1[:90], ITS2[-90:]]),
         (ITS1 + GENE[:70] + JOINT + ITS2[40:], [ITS1, ITS2[40:]]),
         (ITS1 + GENE[:120] + JOINT + GENE[40:] + ITS2, [ITS1, ITS2]),
+        (ITS1 + GENE[:35] + JOINT + GENE[-55:] + ITS2, [ITS1, ITS2]),
+        (ITS1 + GENE[:60] + JOINT + GENE[-35:] + ITS2, [ITS1, ITS2]),
         (JOINT.join([GENE[-60:] + ITS2 + LARGE[:40]] * 2), ["", ITS2]),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_every_usual_amplicon_is_cut_at_its_genes(read, expected, flip):
     assert spacers_of(read, flip) == (-1 if flip else 1, expected)

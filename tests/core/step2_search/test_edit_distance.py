@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from q2_its2vec.core.sequences.batch import Sequences
-from q2_its2vec.core.step2_search.edit_distance import bit_planes, overlap_distances
+from q2_its2vec.core.sequences.mutation import mutate
+from q2_its2vec.core.step2_search.edit_distance import Comparison, overlap_distances
 from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.patterns import Patterns
 
 MEANINGS = dict(
     zip(
@@ -16,17 +18,17 @@ MEANINGS = dict(
         strict=True,
     )
 )
-# The kernel holds 64 bases in a word.
-LENGTHS = st.sampled_from([0, 1, 63, 64, 65, 127, 128, 129]) | st.integers(0, 200)
+# The kernel holds 32 bases in a word.
+LENGTHS = st.sampled_from([0, 1, 31, 32, 33, 63, 64, 65]) | st.integers(0, 200)
 
 
-def distances(read, targets):
-    count, padding = len(targets), Sequences.from_strings([""] * (HITS_PER_READ - len(targets)))
-    targets = Sequences.concatenate([targets, padding])
-    edits, overlaps, tails = np.empty((3, HITS_PER_READ), np.int32)
-    planes, ends = bit_planes(targets.codes), targets.offsets[1:].copy()
-    overlap_distances(read.codes.copy(), planes, ends, targets.lengths, edits, overlaps, tails)
-    return list(zip(edits.tolist(), overlaps.tolist(), strict=True))[:count]
+def distances(read, targets, banded=False, backwards=False):
+    count, lanes = len(targets), Comparison.blank()
+    windows = np.column_stack([targets.offsets[:-1], targets.offsets[1:]])
+    words, places = Patterns.of(targets.codes, windows, backwards)
+    lanes.ends[:count], lanes.lengths[:count] = places.T
+    overlap_distances(read.codes[:: -1 if backwards else 1], words, banded, lanes)
+    return list(zip(lanes.edits.tolist(), lanes.overlaps.tolist(), strict=True))[:count]
 
 
 def twin(read, target):
@@ -57,6 +59,32 @@ def test_each_lane_agrees_with_the_whole_table(relatives, length, lengths, seed,
     letters, bounds = "".join(targets.strings()), targets.offsets
     expected = [twin(read.strings()[0], letters[start:end]) for start, end in pairwise(bounds)]
     assert distances(read, targets) == expected
+
+
+@given(LENGTHS, st.lists(LENGTHS, min_size=1, max_size=8), st.integers(0, 999))
+def test_a_pattern_can_run_backwards(relatives, length, lengths, seed):
+    read, targets = relatives(length, lengths, seed)
+    expected = [twin(read.strings()[0][::-1], target[::-1]) for target in targets.strings()]
+    assert distances(read, targets, backwards=True) == expected
+
+
+@given(st.integers(20, 500), st.lists(LENGTHS, min_size=1, max_size=8), st.integers(0, 999))
+def test_the_band_finds_no_better_overlap_than_the_whole_table(relatives, length, lengths, seed):
+    read, targets = relatives(length, [3 * each for each in lengths], seed)
+    (edits, overlaps), (fewest, longest) = (
+        np.array(distances(read, targets, banded)).T for banded in (True, False)
+    )
+    assert np.all(overlaps - 2 * edits <= longest - 2 * fewest)
+    assert np.all((edits >= 0) & (overlaps <= np.minimum(targets.lengths, length)))
+
+
+@given(st.integers(60, 1900), st.integers(0, 999))
+def test_the_band_loses_nothing_where_relatives_end_together(relatives, length, seed):
+    rng = np.random.default_rng(seed)
+    copies = mutate(relatives(length, [0], seed)[0].take([0] * 9), 0.05, rng)
+    copies = copies.cut(rng.integers(length - 50, size=9), copies.lengths)
+    read, targets = copies.take([0]), copies.take(range(1, 9))
+    assert distances(read, targets, banded=True) == distances(read, targets)
 
 
 @given(st.integers(100, 700), st.integers(0, 999))

@@ -10,6 +10,7 @@ from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search import index as indexing
 from q2_its2vec.core.step2_search.index import (
     HITS_PER_READ,
+    Tally,
     build_index,
     rank_candidates,
     sampled_kmers,
@@ -32,10 +33,10 @@ def twin_sample(string, spans, k):
 
 
 def rank(index, kmers, left_out=(0, 0)):
-    totals = np.zeros(len(index.classes), np.int32)
+    tally = Tally.of(len(index.classes), np.array([[[0, len(kmers)]]]))
     rows, shares = np.empty(HITS_PER_READ, np.int32), np.empty(HITS_PER_READ, np.float32)
-    abundance = rank_candidates(index, kmers, np.array(left_out), totals, rows, shares)
-    assert not totals.any()
+    abundance = rank_candidates(index, kmers, np.array(left_out), tally, rows, shares)
+    assert not tally.totals.any() and not tally.reached.any()
     return rows, shares, abundance
 
 
@@ -121,3 +122,20 @@ def test_k_mers_that_thousands_share_still_find_candidates_but_yield_to_rare_one
     assert best(common).min() >= 0
     assert np.ptp(best(common)) > 3500
     assert best(common + rare)[0] == 7000
+
+
+def test_a_large_class_of_better_rows_leaves_room_for_the_others(relatives):
+    (read,) = relatives(200, [0], 0)[0].strings()
+    sequences = Sequences.from_strings([read[:50]] * 200 + [read[:30]] * 40)
+    classes = np.r_[[0] * 200, 1:41].astype(np.int32)
+    index = build_index(sequences, find_spacers(sequences).spans, classes)
+    rows = rank(index, sample(sequences.codes, [[0, 50]], index.k))[0]
+    assert (rows < 200).tolist() == [True] * 4 + [False] * 28
+
+
+def test_the_longest_read_overflows_no_total(relatives):
+    sequences = Sequences.concatenate(relatives(4000, [0], seed)[0] for seed in range(300))
+    spans = np.tile(np.int32([[0, 2000], [2000, 4000]]), (300, 1, 1))
+    index = build_index(sequences, spans, np.arange(300, dtype=np.int32))
+    rows, shares, _ = rank(index, sample(sequences.codes, spans[0], index.k))
+    assert rows[0] == 0 and shares[0] > 0.99

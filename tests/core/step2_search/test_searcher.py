@@ -118,3 +118,28 @@ def test_a_microsatellite_alone_finds_no_reference_that_holds_it(simulated, unit
     holders = (string[:50] + unit * 40 + string[50:] for string in sequences.strings()[:9])
     reference = Reference.build(Sequences.from_strings(holders), lineages[:9])
     assert search(reference, Sequences.from_strings([unit * 100])).rows.max() == -1
+
+
+def random_bases(length, seed):
+    return "".join(np.random.default_rng(seed).choice(list("ACGT"), length))
+
+
+@pytest.mark.parametrize("place", [150, -150])
+def test_an_insertion_wider_than_the_band_costs_only_its_own_bases(reference, place):
+    (read,) = reference.sequences.take([0]).strings()
+    longer = read[:place] + random_bases(70, 0) + read[place:]
+    hits = search(reference, Sequences.from_strings([longer]))
+    assert hits.edits[0, hits.rows[0] == 0] <= 70
+
+
+@pytest.mark.parametrize("length", [400, 1500, 3000])
+def test_unknown_flanks_of_any_length_are_cut_off(reference, length):
+    reads = reference.sequences.take(range(0, 150, 10))
+    flanked = [
+        random_bases(length, seed) + read + random_bases(length, 100 + seed)
+        for seed, read in enumerate(reads.strings())
+    ]
+    plain, hits = search(reference, reads), search(reference, Sequences.from_strings(flanked))
+    assert np.array_equal(hits.nearest(hits.rows), plain.nearest(plain.rows))
+    assert not hits.nearest(hits.edits).any()
+    assert np.all(np.diff(hits.spans) - np.diff(plain.spans) < 50)

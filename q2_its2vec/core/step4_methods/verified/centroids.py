@@ -13,8 +13,8 @@ import numpy as np
 
 from q2_its2vec.core.compiled import kernel
 from q2_its2vec.core.reference.membership import Membership
-from q2_its2vec.core.step2_search.alignment import Targets
 from q2_its2vec.core.step2_search.hits import Hits
+from q2_its2vec.core.step2_search.targets import Targets
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.storage import Parts, Stored, prefixed
 from q2_its2vec.core.vectors.embedding import Embedding

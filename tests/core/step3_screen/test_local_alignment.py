@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from q2_its2vec.core.step2_search.index import HITS_PER_READ
-from q2_its2vec.core.step2_search.local_alignment import (
+from q2_its2vec.core.step3_screen.local_alignment import (
     GAP_EXTEND,
     GAP_OPEN,
-    LONGEST,
+    GREATEST_SCORE,
     MATCH,
     MISMATCH,
     local_scores,
@@ -14,10 +14,8 @@ from q2_its2vec.core.step2_search.local_alignment import (
 
 
 def scores(read, targets):
-    found = np.empty(HITS_PER_READ, np.int16)
-    ends = targets.offsets[1:].copy()
-    local_scores(read.codes.copy(), targets.codes, ends, targets.lengths, found)
-    return found.tolist()
+    windows = np.column_stack([targets.offsets[:-1], targets.offsets[1:]])
+    return local_scores(read.codes, read.offsets[None], targets.codes, windows[None])[0].tolist()
 
 
 def gotoh(read, target):
@@ -48,4 +46,4 @@ def test_each_lane_agrees_with_gotoh_s_algorithm(relatives, length, lengths, see
 
 def test_a_long_match_does_not_overflow(relatives):
     read, _ = relatives(20_000, [0], 0)
-    assert scores(read, read.take([0] * HITS_PER_READ)) == [MATCH * LONGEST] * HITS_PER_READ
+    assert scores(read, read.take([0] * HITS_PER_READ)) == [GREATEST_SCORE] * HITS_PER_READ
