@@ -50,7 +50,19 @@ def mix_with_novelty(mix: np.ndarray, novelty: float) -> np.ndarray:
 
 
 def estimate_mix(posteriors: np.ndarray, assumed: np.ndarray) -> np.ndarray:
-    """The likeliest mix, given each read's probabilities under another. Rows of 0 do not count."""
+    """The likeliest mix, given each read's probabilities under another. Rows of 0 do not count.
+
+    New species and new genera keep their proportion, since distant reads would all be taken for
+    new genera.
+    """
+    groups = np.minimum(np.arange(len(QueryKind)), QueryKind.NEW_SPECIES)
+    joined = np.eye(groups.max() + 1)[groups]
+    ratios = _likeliest_shares(posteriors @ joined, assumed @ joined) / (assumed @ joined)
+    mix: np.ndarray = assumed * ratios[groups]
+    return mix
+
+
+def _likeliest_shares(posteriors: np.ndarray, assumed: np.ndarray) -> np.ndarray:
     likelihoods, mix = posteriors[posteriors.any(axis=1)] / assumed, assumed
     for _ in range(_ROUNDS):
         joint = likelihoods * mix
@@ -66,7 +78,7 @@ def estimate_novelty(posteriors: np.ndarray, assumed: np.ndarray) -> float:
         rest = 1 - shares.sum(axis=-1, keepdims=True)
         return np.concatenate([shares, rest], axis=-1).clip(_LEAST_SHARE)
 
-    return float(estimate_mix(with_the_rest(posteriors), with_the_rest(assumed))[0])
+    return float(_likeliest_shares(with_the_rest(posteriors), with_the_rest(assumed))[0])
 
 
 def table_shares(kinds: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ def classifier(simulated):
 
 
 def test_the_true_mix_is_recovered_from_posteriors_under_another():
-    rng, assumed, true = np.random.default_rng(0), np.full(4, 0.25), [0.05, 0.15, 0.6, 0.2]
+    rng, assumed, true = np.random.default_rng(0), np.full(4, 0.25), [0.05, 0.15, 0.4, 0.4]
     values = rng.normal(2 * rng.choice(4, 5000, p=true))
     likelihoods = norm.pdf(values[:, None], 2 * np.arange(4))
     posteriors = np.vstack(
@@ -27,6 +27,8 @@ def test_the_true_mix_is_recovered_from_posteriors_under_another():
     )
     assert estimate_mix(posteriors, assumed) == pytest.approx(true, abs=0.025)
     assert estimate_mix(posteriors[:0], assumed) == pytest.approx(assumed)
+    all_new_genera = np.tile([0.0, 0, 0, 1], (5000, 1))
+    assert estimate_mix(all_new_genera, assumed) == pytest.approx([0, 0, 0.5, 0.5], abs=0.01)
 
 
 def test_a_stated_share_keeps_the_proportions_within_known_and_new():
