@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.storage import Parts, Stored, require
 
 WIDTH = 32
@@ -22,37 +22,30 @@ BEND = np.float32(2)
 # No outcome is quite impossible, so that any mix of them has a sum.
 _LEAST_LOGIT = np.float32(-30)
 # So many rows' inputs stay in the processor's nearest caches.
-_BLOCK = 512
+_BLOCK = 256
 
 
 class Network(NamedTuple):
-    """Two hidden layers. Each rank has its own first bias."""
+    """Two hidden layers. The inputs are the features, and then a flag for each rank.
+
+    A layer has a row of weights for each input, and a last one of biases.
+    """
 
     means: np.ndarray
     scales: np.ndarray
     first: np.ndarray
-    rank_biases: np.ndarray
     second: np.ndarray
-    second_bias: np.ndarray
     last: np.ndarray
 
     def distributions(self, features: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         """Each row's probability of each outcome."""
-        inputs = np.subtract(features.T, self.means[:, None], order="C")
-        inputs *= self.scales[:, None]
-        wide = self.rank_biases.T.take(ranks, axis=1)
-        narrow, logits = (
-            np.full((len(bias), len(ranks)), bias[:, None])
-            for bias in (self.second_bias, self.last[-1])
-        )
-        np.maximum(np.minimum(inputs, MOST_DEVIATIONS, out=inputs), -MOST_DEVIATIONS, out=inputs)
-        _add_products(inputs, self.first, wide)
-        activate(wide)
-        _add_products(wide, self.second, narrow)
-        activate(narrow)
-        _add_products(narrow, self.last, logits)
-        softmax(logits)
-        return logits.T
+        values = standardised(features, ranks, self.means, self.scales, len(self.first) - 1)
+        for layer in (self.first, self.second, self.last):
+            sums = np.empty((layer.shape[1], len(ranks)), np.float32)
+            _multiply(values, layer, sums)
+            (softmax if layer is self.last else activate)(sums)
+            values = sums
+        return values.T
 
     def parts(self) -> Parts:
         """What is stored."""
@@ -61,14 +54,35 @@ class Network(NamedTuple):
     @classmethod
     def from_stored(cls, stored: Stored, inputs: int, depth: int, outcomes: int) -> Network:
         """Open a stored network, checking its shapes."""
-        shapes = [
-            *[(inputs,), (inputs,), (inputs, WIDTH), (depth, WIDTH)],
-            *[(WIDTH, NARROW), (NARROW,), (NARROW + 1, outcomes)],
-        ]
+        layers = (inputs + depth + 1, WIDTH), (WIDTH + 1, NARROW), (NARROW + 1, outcomes)
+        shapes = [(inputs,), (inputs,), *layers]
         named = zip(cls._fields, shapes, strict=True)
         arrays = [stored.array(name, np.float32, shape) for name, shape in named]
         require(all(np.all(np.abs(array) < 1e6) for array in arrays), "the calibration")
         return cls(*arrays)
+
+
+def standardised(
+    features: np.ndarray, ranks: np.ndarray, means: np.ndarray, scales: np.ndarray, count: int
+) -> np.ndarray:
+    """So many inputs, a row each."""
+    inputs = np.empty((count, len(ranks)), np.float32)
+    _standardise(np.ascontiguousarray(features.T, np.float32), means, scales, inputs)
+    inputs[len(means) :] = (
+        ranks.astype(np.int16) == np.arange(count - len(means), dtype=np.int16)[:, None]
+    )
+    return inputs
+
+
+@in_place
+def _standardise(
+    features: np.ndarray, means: np.ndarray, scales: np.ndarray, inputs: np.ndarray
+) -> None:
+    limit = np.float32(MOST_DEVIATIONS)
+    for row in range(len(features)):
+        mean, scale = means[row], scales[row]
+        for column in range(features.shape[1]):
+            inputs[row, column] = min(max((features[row, column] - mean) * scale, -limit), limit)
 
 
 def softmax(logits: np.ndarray) -> None:
@@ -78,7 +92,7 @@ def softmax(logits: np.ndarray) -> None:
     logits /= reduce(np.add, logits)
 
 
-@kernel
+@in_place
 def activate(sums: np.ndarray) -> None:
     """Apply squareplus (Barron 2021): a rounded rectifier, whose fits vary less by seed."""
     for unit in range(len(sums)):
@@ -87,24 +101,34 @@ def activate(sums: np.ndarray) -> None:
             sums[unit, column] = np.float32(0.5) * (value + np.sqrt(value * value + BEND))
 
 
-@kernel
-def _add_products(inputs: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
-    """Add a layer's products to its sums. Both they and the inputs have a row a unit.
+@in_place
+def _multiply(inputs: np.ndarray, layer: np.ndarray, sums: np.ndarray) -> None:
+    """Fill in a layer's sums, which like the inputs have a row a unit.
 
-    Unlike BLAS, it adds in one order, so that no result depends on the rest of the batch.
+    Unlike BLAS, it adds in one order, so that no result depends on the rest of the batch. A last
+    odd unit takes the place of its partner too.
     """
     whole = len(inputs) // 4 * 4
     for start in range(0, sums.shape[1], _BLOCK):
         columns = range(np.uint64(start), np.uint64(min(start + _BLOCK, sums.shape[1])))
         for unit in range(len(sums)):
-            for row in range(0, whole, 4):
-                a, b = weights[row, unit], weights[row + 1, unit]
-                c, d = weights[row + 2, unit], weights[row + 3, unit]
-                for column in columns:
-                    sums[unit, column] += (
-                        a * inputs[row, column] + b * inputs[row + 1, column]
-                    ) + (c * inputs[row + 2, column] + d * inputs[row + 3, column])
+            bias = layer[len(inputs), unit]
+            for column in columns:
+                sums[unit, column] = bias
             for row in range(whole, len(inputs)):
-                a = weights[row, unit]
+                a = layer[row, unit]
                 for column in columns:
                     sums[unit, column] += a * inputs[row, column]
+        for unit in range(0, len(sums), 2):
+            other = min(unit + 1, len(sums) - 1)
+            for row in range(0, whole, 4):
+                a, b = layer[row, unit], layer[row + 1, unit]
+                c, d = layer[row + 2, unit], layer[row + 3, unit]
+                e, f = layer[row, other], layer[row + 1, other]
+                g, h = layer[row + 2, other], layer[row + 3, other]
+                for column in columns:
+                    w, x = inputs[row, column], inputs[row + 1, column]
+                    y, z = inputs[row + 2, column], inputs[row + 3, column]
+                    first, second = sums[unit, column], sums[other, column]
+                    sums[unit, column] = first + ((a * w + b * x) + (c * y + d * z))
+                    sums[other, column] = second + ((e * w + f * x) + (g * y + h * z))

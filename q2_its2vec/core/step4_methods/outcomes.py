@@ -30,7 +30,7 @@ def reweigh(
     wrong, right = outcomes.transpose(1, 2, 0) * weights.astype(np.float32)[:, None]
     either = wrong + right
     total, counts = reduce(np.add, either), np.diff(starts)
-    is_first = np.diff(ranks, prepend=-1) != 0
+    is_first = np.append(True, ranks[1:] != ranks[:-1])[: len(ranks)]
     is_first[starts[:-1][counts > 0]] = True
     firsts = np.flatnonzero(is_first & (ranks <= species))
     before = np.searchsorted(firsts, starts)

@@ -10,9 +10,8 @@ from q2_its2vec.core.step4_methods.verified.centroids import Centroids, add_up, 
 from q2_its2vec.core.taxonomy.tree import species_rank
 from q2_its2vec.core.training.discriminant import discriminant_axes
 from q2_its2vec.core.vectors.embedding import Embedding
-from q2_its2vec.core.vectors.projection import Projection
+from q2_its2vec.core.vectors.projection import AXES, Projection
 
-_MOST_AXES = 128
 # More axes than a sample can support would fit the references, and mislead the simulated queries.
 _SPACERS_OF_AN_AXIS = 10
 _SHRINKAGE = 0.002
@@ -43,7 +42,7 @@ def fit_centroids(
         searcher.targets.windows,
     )
     species, rows = species_rank(searcher.reference.taxonomy.rank_names), np.arange(len(windows))
-    axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, _MOST_AXES)))
+    axes = int(np.clip(len(sample) // _SPACERS_OF_AN_AXIS, 1, min(embedding.width, AXES)))
     projections = []
     with threadpool_limits(1):
         for spacer in range(2):
@@ -52,7 +51,7 @@ def fit_centroids(
             matrix = discriminant_axes(vectors, genera, axes, _SHRINKAGE)
             projections.append(Projection.of(embedding, vectors.mean(axis=0), matrix))
     slots, sizes = taxon_slots(members, species)
-    sums = np.zeros((len(sizes), 2, axes), np.int32)
+    sums = np.zeros((len(sizes), 2, AXES), np.int32)
     centroids = Centroids(projections, slots, sizes, sums)
     blocks = np.array_split(rows, 1 + len(rows) // BATCH)
     pairs = map_threads(lambda block: centroids.vectors(codes, windows[block]), blocks, n_jobs)

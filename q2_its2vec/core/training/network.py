@@ -14,12 +14,12 @@ from threadpoolctl import threadpool_limits
 
 from q2_its2vec.core.step4_methods.network import (
     BEND,
-    MOST_DEVIATIONS,
     NARROW,
     WIDTH,
     Network,
     activate,
     softmax,
+    standardised,
 )
 
 _BATCH, _RATE = 512, 1e-2
@@ -52,20 +52,23 @@ def fit_network(
 ) -> Network:
     """Learn from rows of features, and the rank, outcome and weight of each."""
     means, scales = features.mean(axis=0), 1 / np.maximum(features.std(axis=0), 0.01)
-    count = len(means)
-    inputs = np.empty((len(features), count + depth), np.float32)
-    inputs[:, :count] = np.clip((features - means) * scales, -MOST_DEVIATIONS, MOST_DEVIATIONS)
-    inputs[:, count:] = ranks[:, None] == np.arange(depth)
+    means, scales = _fixed(means), _fixed(scales)
+    inputs = np.empty((len(features), len(means) + depth), np.float32)
+    for first in range(0, len(inputs), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        inputs[rows] = standardised(features[rows], ranks[rows], means, scales, inputs.shape[1]).T
     targets = np.eye(outcomes, dtype=np.float32)[labels.astype(np.int64)]
     lessons = _Lessons(inputs, targets, (weights / weights.mean()).astype(np.float32))
     with threadpool_limits(1):
-        first, second, last = _distil(lessons, most_epochs, np.random.default_rng(seed))
-    layers = first[:count], first[count:-1] + first[-1], second[:-1], second[-1], last
-    arrays = [array.astype(np.float32) for array in (means, scales, *layers)]
-    # As stored arrays are, so that fitted and loaded networks share one compiled kernel.
-    for array in arrays:
-        array.flags.writeable = False
-    return Network(*arrays)
+        layers = _distil(lessons, most_epochs, np.random.default_rng(seed))
+    return Network(means, scales, *map(_fixed, layers))
+
+
+def _fixed(array: np.ndarray) -> np.ndarray:
+    """Read-only, as stored arrays are, so that fitted and loaded networks share their kernels."""
+    fixed = array.astype(np.float32)
+    fixed.flags.writeable = False
+    return fixed
 
 
 def _distil(lessons: _Lessons, most_epochs: int, rng: np.random.Generator) -> list[np.ndarray]:

@@ -7,18 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.lanes import filled, load, store
 from q2_its2vec.core.storage import Parts, Stored
 from q2_its2vec.core.vectors.embedding import Embedding, models
 from q2_its2vec.core.vectors.whitening import UNIT
 
-# Eight of these add up within a byte.
-_TOP = 15
+# A narrower matrix leaves the other axes at 0. Twice as many named no more reads.
+AXES = 128
+# The top level, and how many of them add up within a byte.
+_TOP, _IN_A_BYTE = 15, 8
 # The top level stands for so many standard deviations.
 _DEVIATIONS = 4
 
 
 class Projection(NamedTuple):
-    """For each k of an embedding, a row for each k-mer and a last one of zeros."""
+    """For each k of an embedding, a row for each k-mer."""
 
     embedding: Embedding
     tables: dict[int, np.ndarray]
@@ -27,7 +30,7 @@ class Projection(NamedTuple):
     def of(cls, embedding: Embedding, mean: np.ndarray, matrix: np.ndarray) -> Projection:
         """What centres the embedding's vectors on the mean, and multiplies them by the matrix."""
         folded = {
-            k: np.zeros((len(vocabulary) + 1, matrix.shape[1]), np.float32)
+            k: np.zeros((len(vocabulary), AXES), np.float32)
             for k, vocabulary in embedding.vocabularies.items()
         }
         count = len(embedding.tables)
@@ -35,8 +38,13 @@ class Projection(NamedTuple):
             models(embedding.settings), np.split(mean, count), np.split(matrix, count), strict=True
         )
         for (k, direction), centre, block in parts:
-            folded[k][:-1] += (embedding.tables[k, direction].vectors - centre) @ block
-        step = _DEVIATIONS * max(table.std() for table in folded.values()) / _TOP + 1e-30
+            folded[k][:, : matrix.shape[1]] += (
+                embedding.tables[k, direction].vectors - centre
+            ) @ block
+        step = (
+            _DEVIATIONS * max(table[:, : matrix.shape[1]].std() for table in folded.values()) / _TOP
+            + 1e-30
+        )
         tables = {
             k: np.rint(each / step).clip(-_TOP, _TOP).astype(np.int8) for k, each in folded.items()
         }
@@ -44,14 +52,9 @@ class Projection(NamedTuple):
             table.flags.writeable = False
         return cls(embedding, tables)
 
-    @property
-    def axes(self) -> int:
-        """The length of a vector."""
-        return int(self.tables[self.embedding.settings.k[0]].shape[1])
-
     def transform(self, codes: np.ndarray, windows: np.ndarray) -> np.ndarray:
         """A vector of length `UNIT` for each (start, end); zeros where no k-mer is known."""
-        sums = np.zeros((len(windows), self.axes), np.int32)
+        sums = np.zeros((len(windows), AXES), np.int32)
         for k, table in self.tables.items():
             vocabulary = self.embedding.vocabularies[k]
             _add_rows(
@@ -65,10 +68,10 @@ class Projection(NamedTuple):
         return {f"k{k}": table for k, table in self.tables.items()}
 
     @classmethod
-    def from_stored(cls, stored: Stored, embedding: Embedding, axes: int) -> Projection:
+    def from_stored(cls, stored: Stored, embedding: Embedding) -> Projection:
         """Open stored tables, checking their shapes."""
         tables = {
-            k: stored.array(f"k{k}", np.int8, (len(vocabulary) + 1, axes))
+            k: stored.array(f"k{k}", np.int8, (len(vocabulary), AXES))
             for k, vocabulary in embedding.vocabularies.items()
         }
         return cls(embedding, tables)
@@ -76,19 +79,16 @@ class Projection(NamedTuple):
 
 @kernel
 def _add_rows(rows: np.ndarray, offsets: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
-    at, eight = np.empty(8, np.uint32), np.empty(table.shape[1], np.int8)
+    partial = np.empty(AXES, np.int8)
     for sequence in range(len(sums)):
         end = offsets[sequence + 1]
-        for first in range(offsets[sequence], end, 8):
-            for place in range(8):
-                at[place] = rows[first + place] if first + place < end else len(table) - 1
-            a, b, c, d, e, f, g, h = at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]
-            for axis in range(table.shape[1]):
-                half = table[a, axis] + table[b, axis] + table[c, axis] + table[d, axis]
-                rest = table[e, axis] + table[f, axis] + table[g, axis] + table[h, axis]
-                eight[axis] = half + rest
-            for axis in range(len(eight)):
-                sums[sequence, axis] += eight[axis]
+        for first in range(offsets[sequence], end, _IN_A_BYTE):
+            total = filled(np.int8(0), AXES)
+            for place in range(first, min(first + _IN_A_BYTE, end)):
+                total = total + load(table, rows[np.uint64(place)] * AXES, AXES)
+            store(partial, 0, total)
+            for axis in range(AXES):
+                sums[sequence, axis] += partial[axis]
 
 
 @kernel

@@ -29,15 +29,7 @@ def network():
 def test_the_kernels_are_a_plain_forward_pass_whatever_the_batch(inputs):
     rng = np.random.default_rng(inputs)
     wide, narrow = networks.WIDTH, networks.NARROW
-    shapes = [
-        inputs,
-        inputs,
-        (inputs, wide),
-        (DEPTH, wide),
-        (wide, narrow),
-        narrow,
-        (narrow + 1, 8),
-    ]
+    shapes = [inputs, inputs, (inputs + DEPTH + 1, wide), (wide + 1, narrow), (narrow + 1, inputs)]
     network = networks.Network(*(rng.standard_normal(shape, np.float32) / 3 for shape in shapes))
     features, ranks = (
         rng.standard_normal((1100, inputs), np.float32),
@@ -48,8 +40,9 @@ def test_the_kernels_are_a_plain_forward_pass_whatever_the_batch(inputs):
         return (sums + np.sqrt(sums**2 + networks.BEND)) / 2
 
     values = (features - network.means) * network.scales
-    values = squareplus(values @ network.first + network.rank_biases[ranks])
-    values = squareplus(values @ network.second + network.second_bias)
+    values = np.hstack([values, np.eye(DEPTH)[ranks]])
+    for layer in (network.first, network.second):
+        values = squareplus(values @ layer[:-1] + layer[-1])
     found = network.distributions(features, ranks)
     np.testing.assert_allclose(
         found, softmax(values @ network.last[:-1] + network.last[-1], axis=1), atol=1e-5

@@ -24,5 +24,5 @@ def test_the_folded_tables_whiten_as_the_matrix_does(given):
     projection = Projection.of(embedding, mean, matrix)
     units = projection.transform(sequences.codes, windows) / UNIT
     assert np.linalg.norm(units, axis=1) == pytest.approx(1, abs=0.01)
-    assert np.mean((units * white).sum(axis=1) / np.linalg.norm(white, axis=1)) > 0.97
+    assert np.mean((units[:, :19] * white).sum(axis=1) / np.linalg.norm(white, axis=1)) > 0.97
     assert not projection.transform(sequences.codes, np.array([[5, 5], [0, 2]])).any()

@@ -11,14 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.targets import Targets
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.storage import Parts, Stored, prefixed
 from q2_its2vec.core.vectors.embedding import Embedding
-from q2_its2vec.core.vectors.projection import Projection
+from q2_its2vec.core.vectors.projection import AXES, Projection
 
 # Nearer than this, alignment alone settles the ranks above species.
 CLOSE = 0.02
@@ -96,11 +96,8 @@ class Centroids:
         """Open stored centroids, checking their shapes."""
         embedding = Embedding.from_stored(stored.within("embedding"))
         slots, sizes = taxon_slots(members, species)
-        sums = stored.array("sums", np.int32, (len(sizes), 2, None))
-        projections = [
-            Projection.from_stored(stored.within(name), embedding, sums.shape[2])
-            for name in _SPACERS
-        ]
+        sums = stored.array("sums", np.int32, (len(sizes), 2, AXES))
+        projections = [Projection.from_stored(stored.within(name), embedding) for name in _SPACERS]
         return cls(projections, slots, sizes, sums)
 
     @cached_property
@@ -132,7 +129,7 @@ def taxon_slots(members: Membership, species: int) -> tuple[np.ndarray, np.ndarr
     ]
 
 
-@kernel
+@in_place
 def add_up(vectors: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     """Add each pair of vectors to the sums in each of its slots, but for those of -1."""
     for row in range(len(vectors)):
@@ -163,7 +160,7 @@ def _dots(left: np.ndarray, rows: np.ndarray, right: np.ndarray, others: np.ndar
     return products
 
 
-@kernel
+@in_place
 def _multiply(
     left: np.ndarray, rows: np.ndarray, right: np.ndarray, others: np.ndarray, products: np.ndarray
 ) -> None:
@@ -171,6 +168,6 @@ def _multiply(
         row, other = rows[pair], others[pair]
         for spacer in range(2):
             total = np.int32(0)
-            for axis in range(left.shape[2]):
+            for axis in range(AXES):
                 total = np.int32(total + left[row, spacer, axis] * right[other, spacer, axis])
             products[spacer, pair] = total

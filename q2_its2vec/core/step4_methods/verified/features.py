@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step1_spacers.gaps import N
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.step4_methods.verified.separation import NONE, STEP, Separation
 from q2_its2vec.core.step4_methods.verified.support import Neighbourhood, Support, weigh_hits
+from q2_its2vec.core.taxonomy.tree import ROOT
 
 # About one edit in a spacer, so that margins between near-identical hits stay moderate.
 _ONE_EDIT = 0.005
@@ -158,17 +159,22 @@ def _cosines(proposals: Proposals, similarities: np.ndarray) -> Columns:
 
 def _sizes(members: Membership, proposals: Proposals, left_out: np.ndarray) -> Columns:
     """Less the references that are hidden from the search."""
-    before = members.classes_before
-    for whose, nodes in ("", proposals.nodes), ("parent_", members.parents.take(proposals.nodes)):
-        first, end = members.first_rows.take(nodes), members.end_rows.take(nodes)
-        references, classes = end - first, before.take(end) - before.take(first)
-        if left_out.any():
-            low, high = left_out[proposals.reads].T.clip(first, end)
-            references -= high - low
-            starts_a_class = (low == 0) | (before[low] > before[low - 1])
-            classes -= starts_a_class * (before[high] - before[low])
-        yield f"log_{whose}references", _log_count(references)
-        yield f"log_{whose}classes", _log_count(classes)
+    before, reads = members.classes_before, proposals.reads
+    # The root comes first, once for each read.
+    roots = len(left_out)
+    nodes = np.concatenate([np.full(roots, ROOT), proposals.nodes])
+    first, end = members.first_rows.take(nodes), members.end_rows.take(nodes)
+    references, classes = end - first, before.take(end) - before.take(first)
+    if left_out.any():
+        low, high = np.vstack([left_out, left_out[reads]]).T.clip(first, end)
+        references -= high - low
+        starts_a_class = (low == 0) | (before[low] > before[low - 1])
+        classes -= starts_a_class * (before[high] - before[low])
+    parents = np.where(proposals.parents < 0, reads, roots + proposals.parents)
+    for name, counts in ("references", references), ("classes", classes):
+        logarithms = _log_count(counts)
+        yield f"log_{name}", logarithms[roots:]
+        yield f"log_parent_{name}", logarithms.take(parents)
 
 
 def _log_count(counts: np.ndarray) -> np.ndarray:
@@ -181,7 +187,7 @@ def _signed_root(margins: np.ndarray) -> np.ndarray:
     return roots
 
 
-@kernel
+@in_place
 def _margins(groups: np.ndarray, values: np.ndarray, margins: np.ndarray) -> None:
     """Each value over the best other of its group: half of it if alone, and 0 for NaN."""
     for group in range(len(groups) - 1):

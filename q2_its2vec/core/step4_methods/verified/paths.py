@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.step4_methods.outcomes import OF_AN_EQUAL_SHARE
 from q2_its2vec.core.step4_methods.protocol import CANDIDATES, Paths
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
@@ -38,7 +38,7 @@ def share_probabilities(
     return tied
 
 
-@kernel
+@in_place
 def _share(
     groups: np.ndarray,
     leading: np.ndarray,
@@ -97,7 +97,7 @@ def best_paths(
     _list_candidates(proposals.reads, proposals.ranks, proposals.nodes, probabilities, *result[3:5])
 
 
-@kernel
+@in_place
 def _follow(
     starts: np.ndarray,
     nodes: np.ndarray,
@@ -135,7 +135,7 @@ def _follow(
             best = parent
 
 
-@kernel
+@in_place
 def _list_candidates(
     reads: np.ndarray,
     ranks: np.ndarray,

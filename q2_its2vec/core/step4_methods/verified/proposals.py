@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
+from q2_its2vec.core.lanes import first_mark, load, marks_above, prefetch
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import HITS_PER_READ
-
-# Kernels call an intrinsic without its first parameter, which its annotations do not convey.
-trailing_zeros: Any = numbers.trailing_zeros
 
 # Each proposal costs a pass of the network, and the fifth nearest taxon is almost never right.
 _PROPOSED_AT_A_RANK = 4
@@ -54,23 +51,23 @@ class Proposals(NamedTuple):
     identical: np.ndarray
 
 
-_COLUMNS = Proposals._fields[3:]
-_PROPOSAL = np.dtype(list(zip(_COLUMNS, 6 * [np.int64] + 2 * [np.bool_], strict=True)), align=True)
-
-
 def propose(members: Membership, hits: Hits) -> Proposals:
     """At each rank, the few nearest taxa under proposed parents, and a child for every parent."""
     starts, order = np.zeros(len(hits.rows) + 1, np.int64), np.empty(hits.rows.shape, np.uint8)
-    found: np.ndarray = np.empty(hits.rows.size * members.ancestors.shape[1], _PROPOSAL)
+    depth = members.ancestors.shape[1]
+    numbers = np.empty((7, hits.rows.size * depth + 1), np.int64)
+    marks, taxa = (
+        np.empty((2, numbers.shape[1]), np.bool_),
+        np.empty((depth, HITS_PER_READ), np.int32),
+    )
     _sort(hits.distances, order)
-    _propose(members.ancestors, hits.labels, hits.distances, hits.edits, order, starts, found)
-    reads, nodes, ranks, *rest = (found[name][: starts[-1]].copy() for name in _COLUMNS)
-    keys = np.multiply(reads, members.ancestors.shape[1]) + ranks
-    groups = np.flatnonzero(np.diff(keys, prepend=-1, append=-1) != 0)
-    return Proposals(starts, order, groups, reads, nodes, ranks, *rest)
+    evidence = members.ancestors, hits.labels, hits.distances, hits.edits, order
+    groups = _propose(*evidence, taxa, starts, *numbers, *marks)
+    columns = (column[: starts[-1]] for column in (*numbers[1:], *marks))
+    return Proposals(starts, order, numbers[0, : groups + 1], *columns)
 
 
-@kernel
+@in_place
 def _sort(distances: np.ndarray, order: np.ndarray) -> None:
     """By counting, which has no branch to mispredict. Equal hits keep their order."""
     for read in range(len(order)):
@@ -79,23 +76,33 @@ def _sort(distances: np.ndarray, order: np.ndarray) -> None:
             nearer = 0
             for other in range(HITS_PER_READ):
                 nearer += distances[read, other] < distances[read, lane]
-            place = nearer + trailing_zeros(~(taken >> nearer))
+            place = nearer + first_mark(~(taken >> nearer))
             order[read, place] = lane
             taken |= 1 << place
 
 
-@kernel
+@in_place
 def _propose(
     ancestors: np.ndarray,
     labels: np.ndarray,
     distances: np.ndarray,
     edits: np.ndarray,
     order: np.ndarray,
+    taxa: np.ndarray,
     starts: np.ndarray,
-    found: np.ndarray,
-) -> None:
+    groups: np.ndarray,
+    reads: np.ndarray,
+    nodes: np.ndarray,
+    ranks: np.ndarray,
+    parents: np.ndarray,
+    owns: np.ndarray,
+    rivals: np.ndarray,
+    leading: np.ndarray,
+    identical: np.ndarray,
+) -> int:
+    """Fill in the columns of `Proposals`, and count the groups."""
     depth = ancestors.shape[1]
-    taxa, count = np.empty((depth, HITS_PER_READ), np.int32), 0
+    count = group = groups[0] = 0
     for read in range(len(order)):
         # As bits: the hits whose taxa so far were all proposed, and whose last one has no child.
         followed = childless = 0
@@ -103,18 +110,18 @@ def _propose(
             lane = order[read, place]
             followed |= (distances[read, lane] < FAR) << place
             label = np.uint32(labels[read, lane])
+            prefetch(ancestors, labels[min(read + 1, len(order) - 1), place] * depth)
             for rank in range(depth):
                 taxa[rank, place] = ancestors[label, rank]
         near = followed
         for rank in range(depth):
-            named = 0
-            for place in range(HITS_PER_READ):
-                named |= (taxa[rank, place] >= 0) << place
+            names = load(taxa, rank * HITS_PER_READ, HITS_PER_READ)
+            named = marks_above(names, -1)
             waiting, first, best = named & followed, count, 0.0
             followed &= ~named
             while waiting:
-                place = trailing_zeros(waiting)
-                node, lane, own = taxa[rank, place], order[read, place], 0
+                place = first_mark(waiting)
+                node, lane = taxa[rank, place], order[read, place]
                 distance = distances[read, lane]
                 best = distance if count == first else best
                 leads = distance == best
@@ -125,19 +132,19 @@ def _propose(
                 ):
                     waiting &= childless
                     continue
-                for other in range(HITS_PER_READ):
-                    own |= (taxa[rank, other] == node) << other
-                own &= near
+                own = marks_above(names, node - 1) & ~marks_above(names, node) & near
                 parent = first - 1
-                while parent >= starts[read] and not found[parent].own & own:
+                while parent >= starts[read] and not owns[parent] & own:
                     parent -= 1
                 if is_only_child:
-                    childless &= ~found[parent].own
-                row = found[count]
-                row.reads, row.nodes, row.ranks = read, node, rank
-                row.parents = parent if parent >= starts[read] else -1
-                row.own, row.rivals = own, named & near & ~own
-                row.leading, row.identical = leads, leads and edits[read, lane] == 0
+                    childless &= ~owns[parent]
+                reads[count], nodes[count], ranks[count] = read, node, rank
+                parents[count] = parent if parent >= starts[read] else -1
+                owns[count], rivals[count] = own, named & near & ~own
+                leading[count], identical[count] = leads, leads and edits[read, lane] == 0
                 waiting, followed, childless = waiting & ~own, followed | own, childless | own
                 count += 1
+            group += count > first
+            groups[group] = count
         starts[read + 1] = count
+    return group

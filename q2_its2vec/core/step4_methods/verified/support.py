@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
+from q2_its2vec.core.lanes import first_mark, prefetch
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
 from q2_its2vec.core.step2_search.index import HITS_PER_READ
-from q2_its2vec.core.step4_methods.verified.proposals import Proposals, trailing_zeros
+from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.step4_methods.verified.separation import (
     NONE,
     OTHER_SPECIES,
@@ -19,9 +20,11 @@ from q2_its2vec.core.step4_methods.verified.separation import (
 # A hit's wide vote halves at this lag behind the nearest: about two edits in a spacer, and more
 # for a distant read, whose distances are noisier. Its narrow vote fades three times as fast.
 _HALF_VOTE_LAG, _HALF_VOTE_LAG_PER_DISTANCE, _NARROWING = 0.01, 0.15, 3
-# One edit in a short spacer.
-_UNRESOLVED = 0.007
-_ROOTS = np.sqrt(np.arange(NONE + 1) * STEP)
+# One edit in a short spacer, in steps.
+_UNRESOLVED = 7
+# The square root of each distance, as a whole number of these units.
+_UNIT = 2**-20
+_ROOTS = np.rint(np.sqrt(np.arange(NONE + 1) * STEP) / _UNIT).astype(np.int32)
 
 
 class Neighbourhood(NamedTuple):
@@ -80,7 +83,7 @@ def weigh_hits(
     return Neighbourhood(*around), Support(*own), Support(*rivals)
 
 
-@kernel
+@in_place
 def _describe_genus(
     ancestors: np.ndarray,
     genus_rank: int,
@@ -93,23 +96,28 @@ def _describe_genus(
 ) -> None:
     for read in range(len(labels)):
         genus = ancestors[labels[read, nearest[read]], genus_rank]
-        last = gaps = spreads = 0.0
-        count = unresolved = strains = 0
+        last = np.float32(0)
+        count = gaps = unresolved = spreads = strains = 0
         for lane in range(HITS_PER_READ):
             label, distance = np.uint32(labels[read, lane]), distances[read, lane]
+            prefetch(ancestors, labels[min(read + 1, len(labels) - 1), lane] * ancestors.shape[1])
             gap, spread = relatives[read, lane, OTHER_SPECIES], relatives[read, lane, SAME_SPECIES]
             counts = (ancestors[label, genus_rank] == genus) & (ancestors[label, species_rank] >= 0)
             counts &= distance < FAR
             has_spread = counts & (spread < NONE)
             last, count, strains = max(last, distance), count + counts, strains + has_spread
             gaps, spreads = gaps + counts * _ROOTS[gap], spreads + has_spread * _ROOTS[spread]
-            unresolved += counts & (gap * STEP <= _UNRESOLVED)
+            unresolved += counts & (gap <= _UNRESOLVED)
         count = max(count, 1)
-        around[2, read], around[3, read], around[4, read] = last, gaps / count, unresolved / count
-        around[5, read], around[6, read] = spreads / max(strains, 1), strains / count
+        around[2, read], around[3, read], around[4, read] = (
+            last,
+            _UNIT * gaps / count,
+            unresolved / count,
+        )
+        around[5, read], around[6, read] = _UNIT * spreads / max(strains, 1), strains / count
 
 
-@kernel
+@in_place
 def _sum_up(
     reads: np.ndarray,
     chosen: np.ndarray,
@@ -129,12 +137,12 @@ def _sum_up(
         if row == 0 or reads[row] != reads[row - 1] or left != chosen[row - 1]:
             nearest, second, farthest, share, wide, narrow = far, far, zero, zero, zero, zero
             if left:
-                lane = order[read, trailing_zeros(left)]
+                lane = order[read, first_mark(left)]
                 best, nearest = np.float32(lane), distances[read, lane]
             if left & left - 1:
-                second = distances[read, order[read, trailing_zeros(left & left - 1)]]
+                second = distances[read, order[read, first_mark(left & left - 1)]]
             while left:
-                lane = order[read, trailing_zeros(left)]
+                lane = order[read, first_mark(left)]
                 farthest, share = distances[read, lane], max(share, kmer_shares[read, lane])
                 wide, narrow = wide + wide_votes[read, lane], narrow + narrow_votes[read, lane]
                 left &= left - 1
