@@ -57,7 +57,7 @@ KIND = "classifier"
 OUTCOME_COLUMNS = dict.fromkeys(("region", "rank", "novelty"), str) | dict.fromkeys(
     ("queries", "right", "wrong"), int
 )
-_READS_PER_TASK = 1_000
+_READS_PER_TASK = 2_000
 # Enough to estimate a share to within a point.
 _READS_TO_ESTIMATE = 20_000
 

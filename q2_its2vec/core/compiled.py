@@ -1,5 +1,6 @@
 """How kernels are compiled, and how threads share them."""
 
+import gc
 import hashlib
 import logging
 from collections import deque
@@ -24,21 +25,32 @@ int64: Callable[[Any], int] = cast(Any, np.int64)
 log = logging.getLogger(__name__)
 
 
-class _Announcer(event.Listener):
-    """Says why a first use takes long."""
+class _Compiling(event.Listener):
+    """Says why a first use takes long, and pauses the garbage collector, which slows numba.
 
-    has_spoken = False
+    numba compiles under one lock, so the events of two threads never mix.
+    """
+
+    has_spoken, depth, was_collecting = False, 0, False
 
     def on_start(self, compiling: Any) -> None:
-        if not self.has_spoken and compiling.data["dispatcher"].__module__.startswith("q2_its2vec"):
-            self.has_spoken = True
-            log.info("Compiling for this processor. Only a first use takes these extra seconds.")
+        if not self.depth and compiling.data["dispatcher"].__module__.startswith("q2_its2vec"):
+            if not self.has_spoken:
+                log.info(
+                    "Compiling for this processor. Only a first use takes these extra seconds."
+                )
+            self.has_spoken, self.was_collecting = True, gc.isenabled()
+            gc.disable()
+        self.depth += 1
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        self.depth -= 1
+        if not self.depth and self.was_collecting:
+            self.was_collecting = False
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())
 
 
 @cache

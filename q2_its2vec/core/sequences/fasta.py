@@ -17,7 +17,7 @@ from q2_its2vec.core.sequences.batch import Sequences
 
 FilePath = str | os.PathLike[str]
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 22
 _GZIP_MAGIC = b"\x1f\x8b"
 _FASTQ_RECORDS = 4_000
 _INDENTED_HEADER = re.compile(rb"\n[ \t]+>")
@@ -62,7 +62,7 @@ def decoding(path: FilePath) -> Iterator[None]:
 
 
 def read_records(path: FilePath) -> Iterator[Records]:
-    """Stream a file's records in batches of about a megabyte."""
+    """Stream a file's records in batches of a few megabytes."""
     with open_file(path) as handle:
         parse = _fastq_records if handle.peek(1).startswith(b"@") else _fasta_records
         yield from parse(handle, path)
@@ -137,5 +137,10 @@ def _fasta_records(handle: Any, path: FilePath) -> Iterator[Records]:
 def _parse(text: bytes) -> Records:
     if b" " in text or b"\t" in text:
         text = _INDENTED_HEADER.sub(b"\n>", text)
-    records = [record.partition(b"\n") for record in text[1:].split(b"\n>")]
-    return Records([header for header, _, _ in records], [letters for _, _, letters in records])
+    records = Records([], [])
+    # A list of the partitions would set off the garbage collector, and take twice as long.
+    for record in text[1:].split(b"\n>"):
+        header, _, letters = record.partition(b"\n")
+        records.headers.append(header)
+        records.letters.append(letters)
+    return records

@@ -30,6 +30,8 @@ _LEAST_SEEDED = 30
 _LONGEST_GAP = 700
 # Insertions shift the next seed by a few bases, and by up to a third of a variable region.
 _DRIFT, _GAP_OF_A_DRIFT = 5, 3
+# A chain longer than 5.8S is sure, and goes on by seeds that do not overlap.
+_LONG_CHAIN = 200
 _SLOT_BITS = 18
 _PLACE_BITS = 16
 _SCRAMBLE = 0x9E3779
@@ -70,9 +72,11 @@ def find_genes(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
     growing = chains[-len(GENES) :]
     for chain in growing:
         chain.seeded = 0
-    count = recent = run = 0
+    count = recent = run = resume = 0
     for end, code in enumerate(read, 1):
         run, recent = run + 1 if code < 4 else 0, recent << 2 | code & 3
+        if end < resume:
+            continue
         scrambled = recent * _SCRAMBLE & (4**_K - 1)
         entry = seeds.slots[scrambled & ((1 << _SLOT_BITS) - 1)]
         if entry >> _PLACE_BITS != scrambled >> _SLOT_BITS or run < _K:
@@ -95,6 +99,7 @@ def find_genes(read: np.ndarray, seeds: Seeds, chains: np.ndarray) -> int:
                 _K,
             )
         chain.seeded += min(gap, _K)
+        resume = end + _K * (chain.seeded > _LONG_CHAIN)
         chain.last, chain.end, chain.diagonal = end, end + seeds.after[seed], diagonal
     for gene in range(len(GENES)):
         count = _keep(growing, gene, chains, count)

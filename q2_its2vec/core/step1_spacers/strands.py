@@ -12,6 +12,9 @@ from q2_its2vec.core.sequences.batch import Sequences
 # Long enough that most k-mers of an unrelated sequence are absent, within a table of 64 MB.
 _SHORTEST_K, _LONGEST_K = 10, 12
 _BATCH = 20_000
+# Logarithms of counts, as whole numbers, so that the other strand gets exactly the opposite sum.
+_SCALE = 1024
+_LOGS = (_SCALE * np.log1p(np.arange(1 << 12))).astype(np.int16)
 
 
 class KmerCounts(NamedTuple):
@@ -52,12 +55,11 @@ def kmers_of_both_strands(read: np.ndarray, k: int) -> np.ndarray:
 @kernel
 def strand_margin(counts: np.ndarray, kmers: np.ndarray) -> float:
     """The log likelihood ratio of row 0 of the k-mers over row 1."""
-    # Summed as whole numbers, so that the other strand gets exactly the opposite.
     margin = 0
     for place in range(kmers.shape[1]):
-        forward, backward = counts[kmers[0, place]], counts[kmers[1, place]]
-        margin += int(1024 * np.log1p(forward)) - int(1024 * np.log1p(backward))
-    return margin / 1024
+        margin += _LOGS[min(counts[kmers[0, place]], len(_LOGS) - 1)]
+        margin -= _LOGS[min(counts[kmers[1, place]], len(_LOGS) - 1)]
+    return margin / _SCALE
 
 
 @kernel

@@ -16,7 +16,7 @@ from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER, SHORTEST_SPACE
 from q2_its2vec.core.step2_search.distances import set_distances
 from q2_its2vec.core.step2_search.edit_distance import Comparison, overlap_distances
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 from q2_its2vec.core.step2_search.targets import GENE, ITS1, ITS2, Targets
 
 # A hit that counts only nearby is not worth aligning with a smaller share of the read's k-mers.

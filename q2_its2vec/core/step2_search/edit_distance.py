@@ -16,8 +16,8 @@ from q2_its2vec.core.lanes import Lanes, filled, load, maximum, minimum, store
 from q2_its2vec.core.myers import myers_step
 from q2_its2vec.core.sequences.batch import BASE_BITS
 from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER
-from q2_its2vec.core.step2_search.index import HITS_PER_READ as _LANES
 from q2_its2vec.core.step2_search.patterns import WORD
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ as _LANES
 
 # The band's least half-width. It widens by one in so many bases, as insertions add up.
 _BAND, _BASES_TO_WIDEN = 16, 6
@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
     def blank(cls) -> Comparison:
         """Room for pieces and stretches of up to `LONGEST_SPACER` bases."""
         sizes = (1, 1, 1, 1, 1, 5, 2 * LONGEST_SPACER, 2 * (LONGEST_SPACER // WORD + 1))
-        room = np.zeros((sum(sizes) + 1) * _LANES, np.int32)
+        room = np.empty((sum(sizes) + 1) * _LANES, np.int32)
         # Lanes that straddle two cache lines load at half the speed.
         room = room[-room.ctypes.data // room.itemsize % _LANES :]
         return cls(*np.split(room, np.cumsum(sizes) * _LANES)[:-1])

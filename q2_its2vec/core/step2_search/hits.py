@@ -9,7 +9,7 @@ import numpy as np
 from q2_its2vec.core.compiled import inlined
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step1_spacers.locate import Located
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 
 # The distance between unrelated sequences.
 FAR = 0.5

@@ -7,7 +7,7 @@ import numpy as np
 from q2_its2vec.core.compiled import in_place, inlined
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import HITS_OF_A_CLASS
+from q2_its2vec.core.step2_search.ranking import HITS_OF_A_CLASS
 
 # Only near a read are its hits near each other too.
 _NEAR = 0.03

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_its2vec.core.step1_spacers.gaps import has_gap
+from q2_its2vec.core.step1_spacers.gaps import next_gap
 from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER, has_both_spacers
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.targets import Targets
@@ -65,8 +65,8 @@ def _cut(targets: Targets, hits: Hits, reads: np.ndarray, guides: np.ndarray) ->
     numbers, spacers = np.nonzero((longest > 0) & (excess >= _LEAST_CUT))
     excess, reads = excess[numbers, spacers], reads[numbers]
     # The halves of a joined pair may overlap, and are longer for that.
-    windows = hits.windows[reads, spacers].tolist()
-    whole = np.array([not has_gap(hits.codes, *each) for each in windows], np.bool_)
+    windows = (hits.spans[reads, spacers] + hits.offsets[reads, None]).tolist()
+    whole = np.array([next_gap(hits.codes, *each)[0] == each[1] for each in windows], np.bool_)
     reads, spacers, excess = reads[whole], spacers[whole], excess[whole]
     starts, ends = hits.spans[reads, spacers].T
     at_start = (starts == 0) | ((ends < np.diff(hits.offsets)[reads]) & (spacers == 0))

@@ -6,18 +6,15 @@ from copy import copy
 
 import numpy as np
 
-from q2_its2vec.core.compiled import in_place, map_threads
+from q2_its2vec.core.compiled import map_threads
 from q2_its2vec.core.reference.reference import Reference
 from q2_its2vec.core.step1_spacers.locate import Located
 from q2_its2vec.core.step1_spacers.spacers import beside_5_8s, has_both_spacers
 from q2_its2vec.core.step2_search.alignment import align
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import (
-    KmerIndex,
-    Tally,
     build_index,
-    rank_candidates,
-    sampled_kmers,
+    look_up,
 )
 from q2_its2vec.core.step2_search.labels import set_labels
 from q2_its2vec.core.step2_search.overhangs import cut_long_flanks, cut_overhangs, long_flanks
@@ -52,11 +49,11 @@ class Searcher:
         if len(inner):
             spans = np.zeros_like(hits.spans)
             spans[flanked.any(axis=1)] = inner
-            _look_up(self._index, hits._replace(spans=spans))
+            look_up(self._index, hits._replace(spans=spans))
             cut_long_flanks(self.targets, hits, flanked)
         if self.reference.has_one_spacer:
             self._keep_one_spacer(hits)
-        _look_up(self._index, hits)
+        look_up(self._index, hits)
         align(self.targets, hits, anchored)
         if (cut := cut_overhangs(self.targets, hits)).any():
             self._search_again(hits, cut, anchored)
@@ -70,13 +67,13 @@ class Searcher:
         whole, shares = has_both_spacers(hits.spans), []
         for kept in np.eye(2, dtype=np.int32):
             alone = hits._replace(spans=hits.spans * kept[:, None] * whole[:, None, None])
-            _look_up(self._index, alone)
+            look_up(self._index, alone)
             shares.append(hits.kmer_shares[whole, 0])
         hits.spans[whole, np.argmin(shares, axis=0)] = 0
 
     def _search_again(self, hits: Hits, chosen: np.ndarray, anchored: np.ndarray) -> None:
         again = hits.take(chosen)
-        _look_up(self._index, again)
+        look_up(self._index, again)
         align(self.targets, again, anchored[chosen])
         found = Hits._fields.index("distant")
         for column, values in zip(hits[found:], again[found:], strict=True):
@@ -106,19 +103,3 @@ def nearest_others(reference: Reference, n_jobs: int = 1) -> tuple[np.ndarray, n
     blocks = np.array_split(rows, 1 + len(rows) // BATCH)
     others, identities = zip(*map_threads(search, blocks, n_jobs), strict=True)
     return np.concatenate(others), np.concatenate(identities).astype(np.float32)
-
-
-def _look_up(index: KmerIndex, hits: Hits) -> None:
-    _rank_each(index, hits, Tally.of(len(index.classes), hits.spans))
-
-
-@in_place
-def _rank_each(index: KmerIndex, hits: Hits, tally: Tally) -> None:
-    for read in range(len(hits.spans)):
-        codes = hits.codes[hits.offsets[read] : hits.offsets[read + 1]]
-        kmers = tally.kmers[
-            : sampled_kmers(codes, hits.spans[read], index.k, tally.seen, tally.kmers)
-        ]
-        hits.kmer_abundance[read] = rank_candidates(
-            index, kmers, hits.left_out[read], tally, hits.rows[read], hits.kmer_shares[read]
-        )

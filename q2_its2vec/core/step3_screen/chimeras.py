@@ -29,6 +29,8 @@ _LEAST_GAIN, _LEAST_RELATIVE_GAIN = 10, 0.45
 # A part that is unrelated to every reference saves no edits. But one organism's two spacers hardly
 # ever differ by this much in their distance from the reference.
 _LOPSIDED = 0.3
+# Enough of 18S or 28S for a part to be oriented by.
+_FLANK = 30
 _NONE = -1
 
 
@@ -47,29 +49,44 @@ class Chimeras(NamedTuple):
 def find_chimeras(searcher: Searcher, hits: Hits) -> Chimeras:
     """Search the parts of each suspect read, and compare their hits."""
     breakpoints = suspect_breakpoints(searcher.targets, hits)
-    reads = np.flatnonzero(breakpoints)
-    starts, middles = np.zeros_like(breakpoints), breakpoints.copy()
+    wholes = np.where(hits.second_copies > 0, np.inf, _differences(hits))
+    # Parts cannot save more edits than the whole read has.
+    edits = wholes * np.diff(hits.spans).sum(axis=(1, 2)).clip(1)
+    reads = np.flatnonzero((breakpoints > 0) & (edits >= _LEAST_GAIN))
+    (starts, ends), middles = _extents(hits), breakpoints.copy()
     ancestors = np.full(len(breakpoints), _NONE, np.int32)
     while len(reads):
-        parts = _search_parts(searcher, hits, reads, starts, middles)
-        whole = np.where(hits.second_copies[reads] > 0, np.inf, _differences(hits)[reads])
+        parts = _search_parts(searcher, hits, reads, starts, middles, ends)
         common = _common_ancestors(searcher.reference.membership, parts)
-        ancestors[reads] = np.where(_two_explain_more(whole, parts), common, _NONE)
+        ancestors[reads] = np.where(_two_explain_more(wholes[reads], parts), common, _NONE)
         # Where two copies of a concatemer agree, the second is compared with the third.
         further = parts.second_copies[len(reads) :] * (parts.strands[len(reads) :] > 0)
         further[ancestors[reads] != _NONE] = 0
         reads, further = reads[further > 0], further[further > 0]
         starts[reads], middles[reads] = middles[reads], middles[reads] + further
     reads = np.flatnonzero(ancestors != _NONE)
-    parts = _search_parts(searcher, hits, reads, starts, middles)
+    parts = _search_parts(searcher, hits, reads, starts, middles, ends)
     return Chimeras(reads, middles[reads], ancestors[reads], parts)
 
 
+def _extents(hits: Hits) -> tuple[np.ndarray, np.ndarray]:
+    """Each read's spacers with a little of their flanks; all of a concatemer."""
+    spans, lengths = hits.spans, np.diff(hits.offsets)
+    first = np.where(spans[:, 0, 1] > 0, spans[:, 0, 0], 0) - _FLANK
+    last = np.where(spans[:, 1, 1] > 0, spans[:, 1, 1], lengths) + _FLANK
+    is_single = hits.second_copies == 0
+    return first.clip(0) * is_single, np.where(is_single, np.minimum(last, lengths), lengths)
+
+
 def _search_parts(
-    searcher: Searcher, hits: Hits, reads: np.ndarray, starts: np.ndarray, middles: np.ndarray
+    searcher: Searcher,
+    hits: Hits,
+    reads: np.ndarray,
+    starts: np.ndarray,
+    middles: np.ndarray,
+    ends: np.ndarray,
 ) -> Hits:
-    origins, ends = hits.offsets[reads], hits.offsets[reads + 1]
-    starts, middles = origins + starts[reads], origins + middles[reads]
+    starts, middles, ends = (hits.offsets[reads] + each[reads] for each in (starts, middles, ends))
     pieces = Sequences.from_spans(hits.codes, np.r_[starts, middles], np.r_[middles, ends])
     left_out = np.tile(hits.left_out[reads], (2, 1))
     return searcher.search(locate(pieces, 0, searcher.reference), left_out)

@@ -10,8 +10,8 @@ from q2_its2vec.core.step1_spacers.genes import GENES, R58, known_genes
 from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER
 from q2_its2vec.core.step2_search.edit_distance import Comparison, overlap_distances
 from q2_its2vec.core.step2_search.hits import Hits
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
 from q2_its2vec.core.step2_search.patterns import Patterns
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 
 # Most fungi are nearer than one edit in so many bases to a common variant, and other kingdoms not.
 _BASES_OF_AN_EDIT = 8

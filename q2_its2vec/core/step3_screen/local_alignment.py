@@ -5,7 +5,7 @@ import numpy as np
 from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.lanes import filled, load, maximum, saturating_add, store
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import HITS_PER_READ as _LANES
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ as _LANES
 from q2_its2vec.core.step2_search.targets import Targets
 
 MATCH, MISMATCH, GAP_OPEN, GAP_EXTEND = 3, 4, 8, 2

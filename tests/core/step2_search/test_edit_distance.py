@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.mutation import mutate
 from q2_its2vec.core.step2_search.edit_distance import Comparison, overlap_distances
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
 from q2_its2vec.core.step2_search.patterns import Patterns
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 
 MEANINGS = dict(
     zip(
@@ -26,7 +26,7 @@ def distances(read, targets, banded=False, backwards=False):
     count, lanes = len(targets), Comparison.blank()
     windows = np.column_stack([targets.offsets[:-1], targets.offsets[1:]])
     words, places = Patterns.of(targets.codes, windows, backwards)
-    lanes.ends[:count], lanes.lengths[:count] = places.T
+    lanes.ends[:], lanes.lengths[:] = np.resize(places, (HITS_PER_READ, 2)).T
     overlap_distances(read.codes[:: -1 if backwards else 1], words, banded, lanes)
     return list(zip(lanes.edits.tolist(), lanes.overlaps.tolist(), strict=True))[:count]
 

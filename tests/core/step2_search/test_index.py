@@ -6,15 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.step1_spacers.locate import Located
 from q2_its2vec.core.step1_spacers.spacers import find_spacers
 from q2_its2vec.core.step2_search import index as indexing
+from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.index import (
-    HITS_PER_READ,
-    Tally,
     build_index,
-    rank_candidates,
+    look_up,
     sampled_kmers,
 )
+from q2_its2vec.core.step2_search.ranking import HITS_OF_A_CLASS, HITS_PER_READ, SCRAMBLE
 
 
 def sample(codes, spans, k):
@@ -28,16 +29,19 @@ def twin_sample(string, spans, k):
     words = (string[at : at + k] for start, end in spans for at in range(start, end - k + 1))
     digits = (word.translate(str.maketrans("ACGT", "0123")) for word in words)
     kmers = (int(word, 4) for word in digits if word.isdigit())
-    kept = [kmer for kmer in kmers if kmer * indexing._SCRAMBLE % 2**32 >= 2**31]
+    kept = [kmer for kmer in kmers if kmer * SCRAMBLE % 2**32 >= 2**31]
     return set(kept) if len(kept) <= indexing._MOST_REPEATS * len(set(kept)) else set()
 
 
-def rank(index, kmers, left_out=(0, 0)):
-    tally = Tally.of(len(index.classes), np.array([[[0, len(kmers)]]]))
-    rows, shares = np.empty(HITS_PER_READ, np.int32), np.empty(HITS_PER_READ, np.float32)
-    abundance = rank_candidates(index, kmers, np.array(left_out), tally, rows, shares)
-    assert not tally.totals.any() and not tally.reached.any()
-    return rows, shares, abundance
+def rank(index, read, left_out=(0, 0)):
+    """Looks a read up twice, to see that the first time leaves nothing behind."""
+    reads, unused = Sequences.from_strings([read] * 2), np.zeros(2, np.int32)
+    spans = np.tile(np.int32([[0, len(read)], [0, 0]]), (2, 1, 1))
+    hits = Hits.blank(Located(reads, unused, spans, unused, unused), np.array([left_out] * 2))
+    look_up(index, hits)
+    first, second = zip(hits.rows, hits.kmer_shares, hits.kmer_abundance, strict=True)
+    np.testing.assert_equal(first, second)
+    return first
 
 
 @pytest.fixture(scope="module")
@@ -69,9 +73,10 @@ def test_each_k_mer_lists_its_holders_in_order(indexed):
 
 @given(st.integers(0, 149), st.integers(0, 150), st.integers(0, 40))
 def test_candidates_are_the_best_few_of_each_class_outside_the_hidden(indexed, row, low, hidden):
-    _, _, index, held = indexed
+    sequences, _, index, held = indexed
     high = min(low + hidden, len(held))
-    kmers = sorted(held[row])[::3]
+    read = sequences.strings()[row][20:140]
+    kmers = twin_sample(read, [[0, len(read)]], index.k)
     totals = Counter()
     for kmer in kmers:
         holders = [
@@ -82,10 +87,10 @@ def test_candidates_are_the_best_few_of_each_class_outside_the_hidden(indexed, r
     taken, expected = Counter(), []
     for other, total in totals.most_common():
         taken[index.classes[other]] += 1
-        if taken[index.classes[other]] <= indexing.HITS_OF_A_CLASS:
+        if taken[index.classes[other]] <= HITS_OF_A_CLASS:
             expected.append(total)
 
-    rows, shares, _ = rank(index, np.array(kmers, np.int32), (low, high))
+    rows, shares, _ = rank(index, read, (low, high))
     found = rows[rows >= 0].tolist()
     assert len(set(found)) == len(found)
     assert [totals[other] for other in found] == expected[:HITS_PER_READ]
@@ -101,12 +106,12 @@ def level(count):
 
 @pytest.mark.parametrize("hidden", [(0, 3), (30, 60), (149, 150), (0, 150)])
 def test_hidden_rows_leave_no_trace(indexed, hidden):
-    sequences, spans, index, held = indexed
+    sequences, spans, index, _ = indexed
     emptied = spans.copy()
     emptied[slice(*hidden)] = 0
     without = build_index(sequences, emptied, index.classes)
-    kmers = np.array(sorted(held[hidden[0]]), np.int32)
-    np.testing.assert_equal(rank(index, kmers, hidden), rank(without, kmers))
+    read = sequences.strings()[hidden[0]]
+    np.testing.assert_equal(rank(index, read, hidden), rank(without, read))
 
 
 def test_k_mers_that_thousands_share_still_find_candidates_but_yield_to_rare_ones(relatives):
@@ -115,9 +120,7 @@ def test_k_mers_that_thousands_share_still_find_candidates_but_yield_to_rare_one
     index = build_index(sequences, find_spacers(sequences).spans, np.arange(7001, dtype=np.int32))
 
     def best(read):
-        return rank(index, sample(Sequences.from_strings([read]).codes, [[0, len(read)]], index.k))[
-            0
-        ]
+        return rank(index, read)[0]
 
     assert best(common).min() >= 0
     assert np.ptp(best(common)) > 3500
@@ -129,7 +132,7 @@ def test_a_large_class_of_better_rows_leaves_room_for_the_others(relatives):
     sequences = Sequences.from_strings([read[:50]] * 200 + [read[:30]] * 40)
     classes = np.r_[[0] * 200, 1:41].astype(np.int32)
     index = build_index(sequences, find_spacers(sequences).spans, classes)
-    rows = rank(index, sample(sequences.codes, [[0, 50]], index.k))[0]
+    rows = rank(index, read[:50])[0]
     assert (rows < 200).tolist() == [True] * 4 + [False] * 28
 
 
@@ -137,5 +140,5 @@ def test_the_longest_read_overflows_no_total(relatives):
     sequences = Sequences.concatenate(relatives(4000, [0], seed)[0] for seed in range(300))
     spans = np.tile(np.int32([[0, 2000], [2000, 4000]]), (300, 1, 1))
     index = build_index(sequences, spans, np.arange(300, dtype=np.int32))
-    rows, shares, _ = rank(index, sample(sequences.codes, spans[0], index.k))
+    rows, shares, _ = rank(index, sequences.strings()[0])
     assert rows[0] == 0 and shares[0] > 0.99

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 from q2_its2vec.core.step3_screen.local_alignment import (
     GAP_EXTEND,
     GAP_OPEN,

@@ -10,7 +10,7 @@ from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.lanes import first_mark, load, marks_above, prefetch
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 
 # Each proposal costs a pass of the network, and the fifth nearest taxon is almost never right.
 _PROPOSED_AT_A_RANK = 4

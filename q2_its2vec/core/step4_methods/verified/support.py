@@ -8,7 +8,7 @@ from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.lanes import first_mark, prefetch
 from q2_its2vec.core.reference.membership import Membership
 from q2_its2vec.core.step2_search.hits import FAR, Hits
-from q2_its2vec.core.step2_search.index import HITS_PER_READ
+from q2_its2vec.core.step2_search.ranking import HITS_PER_READ
 from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 from q2_its2vec.core.step4_methods.verified.separation import (
     NONE,
