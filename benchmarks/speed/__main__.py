@@ -84,6 +84,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     work = Workspace(arguments.data, folder, arguments.threads, arguments.scale)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}.")
+    print(f"Kernels are compiled for {os.environ.get('NUMBA_CPU_NAME', 'this processor')}.")
     rows = []
     try:
         for name, section in SECTIONS.items():

@@ -8,7 +8,7 @@ import numpy as np
 
 import q2_its2vec
 from benchmarks.common import kraken, peers
-from benchmarks.common.commands import Cost, qiime
+from benchmarks.common.commands import QIIME, Cost, qiime, run
 from benchmarks.common.targets import Target
 from benchmarks.speed.measures import (
     FEW_READS,
@@ -23,6 +23,8 @@ from benchmarks.speed.measures import (
 )
 from benchmarks.speed.workspace import NAIVE_BAYES, Reads, Workspace
 from q2_its2vec.core.sequences.batch import Sequences
+from q2_its2vec.core.step1_spacers.genes import known_genes
+from q2_its2vec.core.step1_spacers.spacers import find_spacers
 
 _SINTAX_READS = 3_000
 _NAIVE_BAYES_READS = 500
@@ -45,6 +47,10 @@ def per_read(work: Workspace) -> Iterator[Target]:
     one, two = (slope_in_process(work, loaded, sizes, threads) for threads in (1, 2))
     costs = {
         "`classify`, one thread": ours,
+        "`its2vec classify`, one thread": slope(
+            two_sizes(work, MANY_READS),
+            lambda reads: _own_command(work, classifier, reads, 1).seconds,
+        ),
         "SINTAX, one thread": sintax,
         "Naive Bayes, one thread": naive_bayes,
         "Kraken 2, one thread": kraken2,
@@ -52,7 +58,8 @@ def per_read(work: Workspace) -> Iterator[Target]:
         "`classify` without QIIME 2's packing, two threads": two,
     }
     print_per_read("Distinct reads: a third each of full ITS, ITS1 and ITS2", costs)
-    yield Target("Per read: times faster than SINTAX", sintax / ours, "at least", 20)
+    yield Target("Per read: times faster than SINTAX", sintax / ours, "at least", 50)
+    yield Target("Per read: times Kraken 2's time", ours / kraken2, "at most", 4)
     yield Target("Per read: times faster than naive Bayes", naive_bayes / ours, "at least", 300)
     yield Target("Two threads against one, without QIIME 2's packing", one / two, "at least", 1.8)
 
@@ -77,6 +84,10 @@ def command(work: Workspace) -> Iterator[Target]:
     )
     costs = {
         f"`classify`, {many.size:,} reads": large,
+        f"`its2vec classify`, {many.size:,} reads": _own_command(
+            work, classifier, many, work.threads
+        ),
+        f"`its2vec classify`, {few.size} reads": _own_command(work, classifier, few, work.threads),
         f"SINTAX, {many.size:,} reads": sintax,
         f"Kraken 2, {many.size:,} reads": _kraken(work, many, work.threads),
         f"`classify`, {few.size} reads": small,
@@ -121,25 +132,35 @@ def streaming(work: Workspace) -> Iterator[Target]:
     yield Target("Time a read, against a tenth as many reads", late / early, "at most", 1.2)
 
 
-def lengths(work: Workspace) -> None:
-    """The cost of a read of 100, 250 and 1,500 to 5,000 bases, beside SINTAX."""
+def lengths(work: Workspace) -> Iterator[Target]:
+    """The cost of a read from 100 to 5,000 bases, beside SINTAX."""
     classifier, full = load(work.classifier("unite", "verified")), work.queries("full")
-    kinds = {"100": full.cut(0, 100), "250": full.cut(0, 250), "1500-5000": _with_flanks(full)}
-    costs = {}
-    for kind, sources in kinds.items():
-        counts = FEW_READS, work.scaled(1_000, 2 * FEW_READS), work.scaled(10_000, 2 * FEW_READS)
-        few, some, many = (work.reads(count, kind, sources) for count in counts)
-        costs[f"`classify`, {kind} bases"] = slope_in_process(work, classifier, [few, many])
-        costs[f"SINTAX, {kind} bases"] = slope([few, some], lambda r: _sintax(work, r, 1).seconds)
-    print_per_read("Read lengths, on one thread, without QIIME 2's packing", costs)
-
-
-def _with_flanks(full: Sequences) -> Sequences:
-    """Full ITS in the middle of a long amplicon; random bases stand in for the rRNA genes."""
+    genes = dict(zip(known_genes().ids, known_genes().strings(), strict=True))
     rng = np.random.default_rng(0)
-    before, after = ("".join(rng.choice(list("ACGT"), _LONG_READS[1])) for _ in range(2))
-    halves = np.maximum(rng.integers(*_LONG_READS, len(full)) - full.lengths, 2) // 2
-    pairs = zip(full.strings(), halves, strict=True)
+    junk = ["".join(rng.choice(list("ACGT"), _LONG_READS[1])) for _ in range(2)]
+    long = {
+        "rRNA-flanks": _with_flanks(full, genes["18S"], genes["28S"]),
+        "random-flanks": _with_flanks(full, *junk),
+    }
+    bare = full.cut(*find_spacers(full).spans[:, 1].T)
+    kinds = {"100-bases": full.cut(0, 100), "bare-ITS2": bare, "full-ITS": full, **long}
+    counts = FEW_READS, work.scaled(1_000, 2 * FEW_READS), work.scaled(10_000, 2 * FEW_READS)
+    ours, costs = {}, {}
+    for kind, sources in kinds.items():
+        few, some, many = (work.reads(count, kind, sources) for count in counts)
+        ours[kind] = costs[f"`classify`, {kind}"] = slope_in_process(work, classifier, [few, many])
+        costs[f"SINTAX, {kind}"] = slope([few, some], lambda r: _sintax(work, r, 1).seconds)
+    print_per_read("Read lengths, on one thread, without QIIME 2's packing", costs)
+    for kind in long:
+        yield Target(
+            f"A read with {kind}: times its ITS", ours[kind] / ours["full-ITS"], "at most", 2
+        )
+
+
+def _with_flanks(full: Sequences, before: str, after: str) -> Sequences:
+    """Full ITS in the middle of a long amplicon."""
+    lengths = np.random.default_rng(0).integers(*_LONG_READS, len(full))
+    pairs = zip(full.strings(), np.maximum(lengths - full.lengths, 2) // 2, strict=True)
     return Sequences.from_strings(before[-half:] + its + after[:half] for its, half in pairs)
 
 
@@ -152,6 +173,11 @@ def _command_slope(work: Workspace, classifier: Path) -> float:
     sizes = two_sizes(work, MANY_READS)
     classify(work, classifier, sizes[0], 1)  # This run may compile.
     return slope(sizes, lambda reads: classify(work, classifier, reads, 1).seconds)
+
+
+def _own_command(work: Workspace, classifier: Path, reads: Reads, threads: int) -> Cost:
+    files = reads.fasta, "--classifier", classifier, "--output", work.scratch("classification.tsv")
+    return run(QIIME.with_name("its2vec"), "classify", *files, "--n-jobs", threads)
 
 
 def _overhead(work: Workspace, reads: Reads) -> Cost:

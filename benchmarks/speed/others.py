@@ -1,8 +1,10 @@
 """Sections that time the remaining actions and the estimators, on a small and a large input."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.common.cases import as_artifact
 from benchmarks.common.commands import QIIME, Cost, qiime, run
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import figure
@@ -11,10 +13,13 @@ from benchmarks.speed.workspace import Workspace
 from q2_its2vec.core.estimators import HFTClassifier, Its2Vec
 from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.sequences.fasta import read_fasta, write_fasta
+from q2_its2vec.plugin.compat import Artifact
 
 # The reference, the reference for actions that fit again and again, the reads, and the reads of a
-# distance matrix.
+# distance matrix or an inspection.
 _SIZES = {"small": ("tiny", "tiny", 100, 100), "large": ("large", "small", MANY_READS, 2_000)}
+# Strains of a new genus, which must be placed by their sequences.
+_ADDED = 100
 
 
 def actions(work: Workspace) -> None:
@@ -28,7 +33,9 @@ def actions(work: Workspace) -> None:
 
 
 def estimators(work: Workspace) -> None:
-    """The scikit-learn estimators, on lists of strings."""
+    """The scikit-learn estimators, on lists of strings, and the Artifact API."""
+    from qiime2.plugins import its2vec
+
     rows: list[list[object]] = []
     for _, reference, count, _ in _SIZES.values():
         sequences, lineages = work.labelled(reference)
@@ -41,11 +48,23 @@ def estimators(work: Workspace) -> None:
             "Its2Vec.transform": (embedder.transform, reads),
             "HFTClassifier.fit": (classifier.fit, references, lineages),
             "HFTClassifier.predict": (classifier.predict, reads),
+            "Artifact API: classify": (
+                partial(its2vec.actions.classify, n_jobs=work.threads),
+                Artifact.load(work.reads(len(reads)).artifact),
+                Artifact.load(work.classifier(reference, "verified")),
+            ),
         }
         for name, call in calls.items():
             if len(rows) < len(calls):
                 timed(*call)  # A process's first call imports libraries and loads kernels.
-            rows.append([f"`{name}`", len(references), len(call[1]), figure(timed(*call))])
+            rows.append(
+                [
+                    f"`{name}`",
+                    len(references),
+                    len(references if name.endswith("fit") else reads),
+                    figure(timed(*call)),
+                ]
+            )
     header = ["Call", "References", "Sequences given", "Wall (s)"]
     print_table(f"Estimators, {work.threads} threads", header, rows)
 
@@ -67,12 +86,26 @@ def _preparing(work: Workspace, reference: str) -> dict[str, Cost]:
     files = "--input-path", fasta, "--output-path", imported
     artifacts = dict(zip(("i_sequences", "i_taxonomy"), work.reference(reference), strict=True))
     classifier = work.classifier(reference, "verified")
+    added = sequences.take(range(0, len(lineages), 1 + len(lineages) // _ADDED))
+    names = [f"added{row} Novum novum" for row in range(len(added))]
+    write_fasta(
+        Sequences(names, added.codes, added.offsets), strains := work.scratch("added.fasta")
+    )
+    additions = as_artifact(strains, "FeatureData[LabelledSequence]", work.scratch("added.qza"))
     costs = {
         "tools import": run(
             QIIME, "tools", "import", "--type", "FeatureData[LabelledSequence]", *files
         ),
         "split-reference": _action(work, "split-reference", i_reference=imported),
         "curate-reference": _action(work, "curate-reference", **artifacts, p_max_group_size=10),
+        "add-references": _action(
+            work,
+            "add-references",
+            i_reference_reads=artifacts["i_sequences"],
+            i_reference_taxonomy=artifacts["i_taxonomy"],
+            i_additions=additions,
+        ),
+        "migrate-classifier": _action(work, "migrate-classifier", i_classifier=classifier),
         "summarize-classifier": _action(
             work, "summarize-classifier", i_classifier=classifier, p_n_jobs=work.threads
         ),
@@ -125,4 +158,8 @@ def _describing(work: Workspace, reference: str, count: int, compared: int) -> d
     if compared != count:
         _action(work, "embed", i_sequences=work.reads(compared).artifact, i_embedding=embedding)
     distances = _action(work, "embed-distances", i_vectors=_output(work, "embed", "vectors"))
-    return costs | {f"`embed-distances`, {compared:,} reads": distances}
+    inspected = _action(work, "inspect-reads", **both | {"i_reads": work.reads(compared).artifact})
+    return costs | {
+        f"`embed-distances`, {compared:,} reads": distances,
+        f"`inspect-reads`, {compared:,} reads": inspected,
+    }

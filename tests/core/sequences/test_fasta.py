@@ -36,7 +36,7 @@ def test_a_block_may_end_anywhere(path, records, newline, marked, ends_in_newlin
 
 
 def test_a_long_file_is_streamed_and_comes_back_as_written(path):
-    written = Sequences.from_strings("ACGTN" * (number % 50) for number in range(25_000))
+    written = Sequences.from_strings("ACGTN" * (number % 50) for number in range(50_000))
     fasta.write_fasta(written, path)
     batches = list(fasta.read_batches(path))
     assert len(batches) > 1
