@@ -11,9 +11,10 @@ from typing import Any
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 Lanes = Any
+_Instruction = Callable[[Any, Any, Any], Any]
 # Kernels call an intrinsic without its first parameter, which its annotations do not convey.
 intrinsic: Any = extending.intrinsic
 
@@ -121,24 +122,23 @@ def _saturating_add(builder: Any, left: Any, right: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [left, right])
 
 
-def _lanewise(instruction: Callable[[Any, Any, Any], Any]) -> Any:
-    @intrinsic
-    def operation(typing: Any, left: Any, right: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            other = _as_lanes(context, builder, arguments[1], right, left)
-            return instruction(builder, arguments[0], other)
+def _lowering(instruction: _Instruction) -> Callable[..., Any]:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = signature.args
+        other = _as_lanes(context, builder, arguments[1], right, left)
+        return instruction(builder, arguments[0], other)
 
-        return left(left, right), build
-
-    return operation
+    return build
 
 
-def _bind(symbol: Any, instruction: Callable[[Any, Any, Any], Any]) -> None:
-    operation = _lanewise(instruction)
+def _lanewise(instruction: _Instruction) -> Any:
+    return intrinsic(lambda typing, left, right: (left(left, right), _lowering(instruction)))
 
-    @overload(symbol)
-    def implement(left, right):  # type: ignore[no-untyped-def]  # numba compares signatures
-        return (lambda left, right: operation(left, right)) if type(left) is _LanesType else None
+
+def _bind(symbol: Any, instruction: _Instruction) -> None:
+    # An overload would compile a function for each pair of types.
+    type_callable(symbol)(lambda _: lambda left, right: left if type(left) is _LanesType else None)
+    lower_builtin(symbol, _LanesType, types.Any)(_lowering(instruction))
 
 
 for _symbol, _instruction in {
