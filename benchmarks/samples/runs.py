@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import dnaio
 import numpy as np
@@ -23,18 +24,37 @@ def abundances(count: int, reads: int, orders: float = 2) -> np.ndarray:
     return np.rint(reads * shares / shares.sum()).astype(int)
 
 
-def write_long_reads(
-    amplicons: Sequence[str], counts: np.ndarray, sequencer: Sequencer, path: Path, seed: int
-) -> None:
-    """Reads of either strand, which begin and end anywhere in their adapters."""
-    rng, adapter = np.random.default_rng(seed), len(_NANOPORE_ADAPTER)
-    tail = Sequences.from_strings([_NANOPORE_ADAPTER]).flipped(True).strings()[0]
-    molecules = Sequences.from_strings(_NANOPORE_ADAPTER + each + tail for each in amplicons)
-    with xopen(path, "wb", threads=0) as file:
-        for reads in _shuffled(molecules, counts, rng):
-            head, end = rng.integers(adapter, size=(2, len(reads)))
-            reads = reads.cut(head, reads.lengths - end).flipped(rng.random(len(reads)) < 0.5)
-            file.write(sequencer.fastq(reads, rng))
+class Run(NamedTuple):
+    """Long reads, with shares of PCR chimeras and of broken molecules, at a relative depth."""
+
+    sequencer: Sequencer
+    chimeras: float = 0
+    fragments: float = 0
+    depth: float = 1
+
+    def write(self, amplicons: Sequence[str], counts: np.ndarray, path: Path, seed: int) -> None:
+        """Reads of either strand, which begin and end anywhere in their adapters."""
+        rng, adapter = np.random.default_rng(seed), len(_NANOPORE_ADAPTER)
+        tail = Sequences.from_strings([_NANOPORE_ADAPTER]).flipped(True).strings()[0]
+        molecules = Sequences.from_strings(_NANOPORE_ADAPTER + each + tail for each in amplicons)
+        with xopen(path, "wb", threads=0) as file:
+            for reads in _shuffled(molecules, counts, rng):
+                reads = _with_chimeras(reads, self.chimeras, rng) if self.chimeras else reads
+                broken = rng.random(len(reads)) < self.fragments
+                ends = reads.lengths - rng.integers(np.where(broken, reads.lengths, adapter))
+                reads = reads.flipped(rng.random(len(reads)) < 0.5)
+                reads = reads.cut(rng.integers(adapter, size=len(reads)), ends)
+                file.write(self.sequencer.fastq(reads, rng))
+
+
+def _with_chimeras(reads: Sequences, share: float, rng: np.random.Generator) -> Sequences:
+    """Some reads switch to another template, at any 20 bases that the two have in common."""
+    rows = reads.strings()
+    for row in np.flatnonzero(rng.random(len(rows)) < share):
+        one, other = rows[row], rows[rng.integers(len(rows))]
+        place = rng.choice([p for p in range(len(one) - 20) if one[p : p + 20] in other])
+        rows[row] = one[:place] + other[other.index(one[place : place + 20]) :]
+    return Sequences.from_strings(rows, reads.ids)
 
 
 def write_pairs(

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common.tables import print_table
 from benchmarks.common.targets import Target, figure
-from benchmarks.samples.runs import abundances, write_long_reads, write_pairs
+from benchmarks.samples.runs import Run, abundances, write_pairs
 from benchmarks.samples.strains import Strains
 from benchmarks.samples.tools import KRAKEN, MINIMAP, OURS, run_tool
 from q2_its2vec.core.samples.simulation import Sequencer
@@ -60,7 +60,7 @@ def sample_files(strains: Strains, kind: str, qualities: Sequence[Path], reads: 
         else:
             flank = "".join(np.random.default_rng(_SEED).choice(list("ACGT"), 2_400))
             amplicons = chosen["full"] + flank * kind.endswith("long")
-            write_long_reads(amplicons, counts, Sequencer(0.03), files[0], _SEED)
+            Run(Sequencer(0.03)).write(amplicons, counts, files[0], _SEED)
         done.touch()
     return files if kind.endswith("paired") else files[:1]
 

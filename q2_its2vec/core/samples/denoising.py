@@ -11,7 +11,8 @@ import numpy as np
 
 from q2_its2vec.core.compiled import map_threads
 from q2_its2vec.core.limits import SHORTEST_READ
-from q2_its2vec.core.samples.grouping import Groups, group_reads, matcher_for
+from q2_its2vec.core.samples.grouping import SOUND, Grouper, Groups
+from q2_its2vec.core.samples.matching import Matcher
 from q2_its2vec.core.samples.reads import Reads
 from q2_its2vec.core.samples.spool import Spool
 from q2_its2vec.core.samples.trimming import trim
@@ -21,57 +22,58 @@ _BATCH_READS, _BATCH_BASES = 40_000, 20_000_000
 _LARGE = 20
 # Unless large groups hold this share of a batch, a pass over all reads is not worth its time.
 _WORTH_A_PASS = 0.1
+# A group claims reads up to this much longer than its longest.
+_LONGER = 1.1
 
 
 class Round(NamedTuple):
-    """Consensus sequences, their reads and their expected errors; and the reads without ITS."""
+    """Consensus sequences, their reads and whether they have few errors; and reads without ITS."""
 
     consensus: Reads
     sizes: np.ndarray
-    errors: np.ndarray
+    is_sound: np.ndarray
     not_its: int
 
 
 def denoise(spool: Spool, is_its: bool, n_jobs: int) -> Iterator[Round]:
     """Every read that is long enough counts in one round."""
-    waiting, unstated = spool.shuffled(), None
+    waiting, grouper = spool.shuffled(), Grouper(is_its, n_jobs)
     is_open = spool.lengths >= SHORTEST_READ
     while len(waiting := waiting[is_open[waiting]]):
         batch = waiting[:_BATCH_READS]
         batch = batch[np.cumsum(spool.lengths[batch]) <= _BATCH_BASES]
         reads, spans = trim(spool.load(batch), is_its)
         has_its = reads.lengths > 0
-        groups = group_reads(reads.take(has_its), spans[has_its], unstated, is_its, n_jobs)
-        sizes, unstated, rows = groups.sizes, groups.unstated, batch[has_its]
+        groups, rows = grouper.group(reads.take(has_its), spans[has_its]), batch[has_its]
+        sizes, large = groups.sizes, groups.sizes >= _LARGE
         is_open[batch] = False
-        large = sizes >= _LARGE
         if len(batch) < len(waiting) and sizes[large].sum() >= _WORTH_A_PASS * len(batch):
             others = np.flatnonzero(is_open)
-            owners = _claim(spool, others, groups, spool.lengths[rows], is_its, n_jobs)
+            owners = _claim(spool, others, groups, spool.lengths[rows], grouper.unstated, n_jobs)
             is_open[others[owners >= 0]] = False
             is_open[rows[~large[groups.owners]]] = True
             sizes = large * (sizes + np.bincount(owners[owners >= 0], minlength=len(sizes)))
         consensus, sizes = groups.consensus.take(sizes > 0), sizes[sizes > 0]
-        errors = consensus.expected_errors() + (sizes == 1) * unstated * consensus.lengths
-        yield Round(consensus, sizes, errors, len(batch) - len(rows))
+        # A vote has allowed for the unstated errors, and a lone read has had none.
+        rates = consensus.expected_errors() / consensus.called() + (sizes == 1) * grouper.unstated
+        yield Round(consensus, sizes, rates <= SOUND, len(batch) - len(rows))
 
 
 def _claim(
-    spool: Spool, rows: np.ndarray, groups: Groups, lengths: np.ndarray, is_its: bool, n_jobs: int
+    spool: Spool, rows: np.ndarray, groups: Groups, lengths: np.ndarray, unstated: float, n_jobs: int
 ) -> np.ndarray:
     """The large group that each read is a copy of, or -1. `lengths` are the groups' raw reads'."""
-    sizes = groups.sizes
     # Small groups compete too, so that their reads do not fall to a large neighbour.
-    rivals = np.flatnonzero(sizes > 1)
-    matcher = matcher_for(groups.consensus.take(rivals), sizes[rivals], is_its)
+    sizes, rivals = groups.sizes, np.flatnonzero(groups.sizes > 1)
+    matcher = Matcher(groups.consensus.take(rivals), groups.spans[rivals], sizes[rivals], unstated)
     # These reads are not trimmed, so only its length shows that a read holds more than a group.
     longest = np.zeros(len(sizes))
     np.maximum.at(longest, groups.owners, lengths)
 
     def claim(reads: Reads) -> np.ndarray:
-        matches = matcher.match(reads, groups.unstated, False)
+        matches = matcher.match(reads, trimmed=False)
         owners = rivals[matches["owner"]]
-        fits = matches["is_copy"] & (sizes[owners] >= _LARGE)
-        return np.where(fits & (reads.lengths <= 1.1 * longest[owners]), owners, -1)
+        fits = (sizes[owners] >= _LARGE) & (reads.lengths <= _LONGER * longest[owners])
+        return np.where(matches["is_copy"] & fits, owners, -1)
 
     return np.concatenate([np.zeros(0, int), *map_threads(claim, spool.blocks(rows), n_jobs)])

@@ -33,7 +33,7 @@ _REWARD_PER_BASE = 0.5
 # A read that fits a fragment and the whole goes to the whole, unless that is much rarer.
 _PRIOR_PER_BASE = 0.02
 # A shorter overlap must cover half of the consensus.
-_ENOUGH_OVERLAP = 150
+_ENOUGH_OVERLAP = 45
 # A trimmed read with a larger share beyond the ends of a consensus is a longer amplicon.
 _MOST_OVERHANG = 0.15
 # A part that shares no k-mer may be mere rRNA, up to this length.
@@ -46,21 +46,22 @@ MATCH = np.dtype(
 
 
 class Matcher:
-    """Matches reads to consensus sequences, whose sizes are the prior."""
+    """Matches reads to consensus sequences. `unstated` is the error rate beyond the qualities'."""
 
-    def __init__(self, consensus: Reads, spans: np.ndarray, sizes: np.ndarray) -> None:
-        self._consensus, self._index = consensus, Index.with_room(spans, 2)
-        self._priors = np.log(sizes) + _PRIOR_PER_BASE * consensus.called()
+    def __init__(
+        self, consensus: Reads, spans: np.ndarray, sizes: np.ndarray, unstated: float
+    ) -> None:
+        priors = np.log(sizes) + _PRIOR_PER_BASE * consensus.called()
+        index = Index.with_room(spans, 2)
         # The likeliest come last, which puts them first in their chains.
-        for owner in np.argsort(self._priors, kind="stable").tolist():
-            add_kmers(consensus.row(owner), spans[owner], owner, *self._index)
+        for owner in np.argsort(priors, kind="stable").tolist():
+            add_kmers(consensus.row(owner), spans[owner], owner, *index)
+        self._targets = consensus, priors, index, spans[:0], unstated
 
-    def match(self, reads: Reads, unstated: float, trimmed: bool) -> np.ndarray:
-        """Each read's `MATCH`, given the error rate that its qualities leave unstated."""
-        matches, no_seeds = np.zeros(reads.size, MATCH), np.zeros((0, 2, 2), np.int32)
-        _match(
-            reads, self._consensus, self._priors, self._index, no_seeds, unstated, trimmed, matches
-        )
+    def match(self, reads: Reads, trimmed: bool) -> np.ndarray:
+        """Each read's `MATCH`."""
+        matches = np.zeros(reads.size, MATCH)
+        _match(reads, *self._targets, trimmed, matches)
         return matches
 
 

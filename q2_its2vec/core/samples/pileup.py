@@ -4,6 +4,8 @@ Odd columns hold the calls at the consensus's bases, and even ones the first cal
 them. A call without a base is a gap, and 0 lies beyond the read's ends.
 """
 
+import math
+
 import numpy as np
 
 from q2_its2vec.core.compiled import kernel
@@ -71,15 +73,16 @@ def _lay_out(read: np.ndarray, path: np.ndarray, edits: int, out: np.ndarray) ->
 
 
 @kernel
-def vote(pileup: np.ndarray, top_level: int) -> tuple[np.ndarray, np.ndarray]:
+def vote(pileup: np.ndarray, unstated: float) -> tuple[np.ndarray, np.ndarray]:
     """Each column's winning call, with its lead as its level, and the sure calls that differ.
 
-    A call votes with its level, up to `top_level`. Bases are indexed by their bits, a gap by 0.
+    A call votes with its level, less the `unstated` errors. Bases are indexed by their bits, a gap by 0.
     """
     # One sum of three fields: the votes, the sure calls and all calls.
     sums, weights = np.zeros((pileup.shape[1], 16), np.int64), np.empty(256, np.int64)
     for call in range(256):
-        weights[call] = min(call >> 4, top_level) << 40 | (call >> 4 >= _SURE) << 20 | (call > N)
+        level = max(round(-math.log2(0.5 ** (call >> 4) + unstated)), call > N)
+        weights[call] = level << 40 | (call >> 4 >= _SURE) << 20 | (call > N)
     for row in pileup:
         for column in range(len(row)):
             sums[column, row[column] & N] += weights[row[column]]

@@ -32,8 +32,6 @@ _FATE_OF_STOP = {
     Stop.NOT_ITS.value: NOT_ITS,
     Stop.CHIMERA.value: CHIMERIC,
 }
-# A consensus with more errors per base cannot bring a species into the sample by itself.
-_SOUND = 0.003
 
 
 class SampleCounts(NamedTuple):
@@ -52,14 +50,14 @@ def count_taxa(
     with spooled(paths) as spool:
         stats = Counter({"input": len(spool.lengths), "merged pairs": spool.merged})
         named[UNASSIGNED, Stop.TOO_SHORT.value] = int((spool.lengths < SHORTEST_READ).sum())
-        for consensus, sizes, errors, not_its in denoise(
+        for consensus, sizes, is_sound, not_its in denoise(
             spool, classifier.reference.is_its, n_jobs
         ):
             names = classifier.classify(consensus.sequences(), confidence, n_jobs=n_jobs)
             for taxon, stop, size in zip(names[TAXON], names[STOP_REASON], sizes, strict=True):
                 named[taxon, stop] += int(size)
             named[UNASSIGNED, Stop.NOT_ITS.value] += not_its
-            sound.update(names[TAXON][errors <= _SOUND * consensus.lengths])
+            sound.update(names[TAXON][is_sound])
             stats["in groups"] += int(sizes[sizes > 1].sum())
 
     taxa: Counter[str] = Counter()

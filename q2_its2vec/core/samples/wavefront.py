@@ -68,10 +68,8 @@ def align(
             low += 1
         while fronts[edits, high] < best - _LAG:
             high -= 1
-        hopeless = edits >= min(
-            _FREE_EDITS + (best - entry) // _BASES_PER_EDIT, most_edits, MOST_EDITS
-        )
-        if hopeless or low < 2 or high > _DIAGONALS - 3:
+        allowed = min(_FREE_EDITS + (best - entry) // _BASES_PER_EDIT, most_edits, MOST_EDITS)
+        if edits >= allowed or low < 2 or high > _DIAGONALS - 3:
             break
         fronts[edits, low - 2] = fronts[edits, low - 1] = _NOWHERE
         fronts[edits, high + 1] = fronts[edits, high + 2] = _NOWHERE
