@@ -12,6 +12,7 @@ import numpy as np
 from q2_its2vec.core.compiled import map_threads
 from q2_its2vec.core.limits import SHORTEST_READ
 from q2_its2vec.core.samples.grouping import SOUND, Grouper, Groups
+from q2_its2vec.core.samples.haplotypes import FEWEST_READS
 from q2_its2vec.core.samples.matching import Matcher
 from q2_its2vec.core.samples.reads import Reads
 from q2_its2vec.core.samples.spool import Spool
@@ -20,10 +21,13 @@ from q2_its2vec.core.samples.trimming import trim
 _BATCH_READS, _BATCH_BASES = 40_000, 20_000_000
 # A group of so many reads has a sound consensus, and would have shown a common sibling.
 _LARGE = 20
+_LEFT_OVER = 0.25
 # Unless large groups hold this share of a batch, a pass over all reads is not worth its time.
 _WORTH_A_PASS = 0.1
 # A group claims reads up to this much longer than its longest.
 _LONGER = 1.1
+# Fewer bases are a fragment, even of the shortest spacer with its flanks.
+_SHORTEST_SOUND = 80
 
 
 class Round(NamedTuple):
@@ -45,7 +49,7 @@ def denoise(spool: Spool, is_its: bool, n_jobs: int) -> Iterator[Round]:
         reads, spans = trim(spool.load(batch), is_its)
         has_its = reads.lengths > 0
         groups, rows = grouper.group(reads.take(has_its), spans[has_its]), batch[has_its]
-        sizes, large = groups.sizes, groups.sizes >= _LARGE
+        sizes, large = groups.sizes, _large(groups)
         is_open[batch] = False
         if len(batch) < len(waiting) and sizes[large].sum() >= _WORTH_A_PASS * len(batch):
             others = np.flatnonzero(is_open)
@@ -55,25 +59,39 @@ def denoise(spool: Spool, is_its: bool, n_jobs: int) -> Iterator[Round]:
             sizes = large * (sizes + np.bincount(owners[owners >= 0], minlength=len(sizes)))
         consensus, sizes = groups.consensus.take(sizes > 0), sizes[sizes > 0]
         # A vote has allowed for the unstated errors, and a lone read has had none.
-        rates = consensus.expected_errors() / consensus.called() + (sizes == 1) * grouper.unstated
-        yield Round(consensus, sizes, rates <= SOUND, len(batch) - len(rows))
+        called = consensus.called()
+        errors = consensus.expected_errors() + (sizes == 1) * grouper.unstated * called
+        is_sound = (errors <= SOUND * called) & (called >= _SHORTEST_SOUND)
+        yield Round(consensus, sizes, is_sound, len(batch) - len(rows))
+
+
+def _large(groups: Groups) -> np.ndarray:
+    """In a diverse sample smaller groups must do, so that each round settles most of the rest."""
+    usual = np.quantile(groups.sizes[groups.owners], _LEFT_OVER) if len(groups.sizes) else 0
+    large: np.ndarray = groups.sizes >= np.clip(usual, FEWEST_READS, _LARGE)
+    return large
 
 
 def _claim(
-    spool: Spool, rows: np.ndarray, groups: Groups, lengths: np.ndarray, unstated: float, n_jobs: int
+    spool: Spool,
+    rows: np.ndarray,
+    groups: Groups,
+    lengths: np.ndarray,
+    unstated: float,
+    n_jobs: int,
 ) -> np.ndarray:
     """The large group that each read is a copy of, or -1. `lengths` are the groups' raw reads'."""
     # Small groups compete too, so that their reads do not fall to a large neighbour.
     sizes, rivals = groups.sizes, np.flatnonzero(groups.sizes > 1)
     matcher = Matcher(groups.consensus.take(rivals), groups.spans[rivals], sizes[rivals], unstated)
     # These reads are not trimmed, so only its length shows that a read holds more than a group.
-    longest = np.zeros(len(sizes))
+    longest, large = np.zeros(len(sizes)), _large(groups)
     np.maximum.at(longest, groups.owners, lengths)
 
     def claim(reads: Reads) -> np.ndarray:
         matches = matcher.match(reads, trimmed=False)
         owners = rivals[matches["owner"]]
-        fits = (sizes[owners] >= _LARGE) & (reads.lengths <= _LONGER * longest[owners])
+        fits = large[owners] & (reads.lengths <= _LONGER * longest[owners])
         return np.where(matches["is_copy"] & fits, owners, -1)
 
     return np.concatenate([np.zeros(0, int), *map_threads(claim, spool.blocks(rows), n_jobs)])

@@ -12,7 +12,8 @@ from q2_its2vec.core.samples.words import BASES, mirrored, scrambled, word_at
 # A word of 16 bases holds a k-mer of 14 in its middle, which it still does when mirrored.
 _WORD, _KMER = 16, 0x0FFFFFFFFFFFFFF0
 _STRIDE = 7
-_LONGEST_CHAIN = 64
+# K-mers in longer chains than `_RARE` vote only if the others give too few votes.
+_RARE, _LONGEST_CHAIN, _ENOUGH_VOTES = 8, 64, 6
 _NEXT, _OWNER, _PLACE, _CHECK = range(4)
 # The place of a k-mer that a consensus holds twice, and so marks no diagonal.
 _REPEATED = -1
@@ -23,7 +24,7 @@ NO_PLACE = 1 << 30
 
 
 class Index(NamedTuple):
-    """Chains of the spacers' k-mers. `used` holds the count of entries; entry 0 ends a chain."""
+    """Chains of k-mers, each with its first entry and its length in `heads`. Entry 0 is none."""
 
     heads: np.ndarray
     entries: np.ndarray
@@ -33,7 +34,7 @@ class Index(NamedTuple):
     def with_room(cls, spans: np.ndarray, slots_per_kmer: float) -> Index:
         """An empty index that could take all these spacers."""
         kmers = int((spans[:, :, 1] - spans[:, :, 0]).sum()) + 1
-        heads = np.zeros(1 << int(kmers * slots_per_kmer + 1024).bit_length(), np.int32)
+        heads = np.zeros((1 << int(kmers * slots_per_kmer + 1024).bit_length(), 2), np.int32)
         return cls(heads, np.empty((kmers, 4), np.int32), np.ones(1, np.int64))
 
 
@@ -60,13 +61,13 @@ def add_kmers(
         first, end = spans[spacer, 0] - _WORD // 2, spans[spacer, 1] - _WORD // 2
         for place in range(max(first, 0), min(end, len(consensus) - _WORD + 1)):
             slot, check = _kmer(consensus, place, len(heads))
-            head, new = heads[slot], used[0]
+            head, new = heads[slot, 0], used[0]
             if head and entries[head, _OWNER] == owner and entries[head, _CHECK] >> 1 == check >> 1:
                 entries[head, _PLACE] = _REPEATED
                 continue
             entries[new, _NEXT], entries[new, _OWNER] = head, owner
             entries[new, _PLACE], entries[new, _CHECK] = place, check
-            heads[slot], used[0] = new, new + 1
+            heads[slot, 0], heads[slot, 1], used[0] = new, heads[slot, 1] + 1, new + 1
 
 
 @kernel
@@ -82,22 +83,25 @@ def count_votes(
 
     Parts and diagonals are those of the read as turned to the consensus's strand.
     """
-    count = 0
+    count = lead = 0
     for part, (first, end) in enumerate(((0, gap[0]), (gap[1], len(read)))):
-        for start in range(first, end - _WORD + 1, _STRIDE):
-            slot, check = _kmer(read, start, len(heads))
-            entry, steps = heads[slot], 0
-            while entry and steps < _LONGEST_CHAIN:
-                turned, place = entries[entry, _CHECK] ^ check, entries[entry, _PLACE]
-                if turned >> 1 == 0 and place != _REPEATED:
-                    target = 2 * entries[entry, _OWNER] + turned
-                    side, along = part ^ turned, len(read) - _WORD - start if turned else start
+        enough = lead + _ENOUGH_VOTES
+        for common in range(2):
+            for start in range(first, end - _WORD + 1 if lead < enough else 0, _STRIDE):
+                slot, check = _kmer(read, start, len(heads))
+                entry, length = heads[slot, 0], heads[slot, 1]
+                for _ in range(min(length, _LONGEST_CHAIN) if (length > _RARE) == common else 0):
+                    turned, place = entries[entry, _CHECK] ^ check, entries[entry, _PLACE]
+                    target, entry = 2 * entries[entry, _OWNER] + turned, entries[entry, _NEXT]
+                    if turned >> 1 or place == _REPEATED:
+                        continue
                     if ballots[target, VOTES] == 0:
                         named[count], count = target, count + 1
                         ballots[target, PLACES] = ballots[target, PLACES + 1] = NO_PLACE
+                    side, along = part ^ turned, len(read) - _WORD - start if turned else start
                     if place < ballots[target, PLACES + side]:
                         ballots[target, PLACES + side] = place
                         ballots[target, DIAGONALS + side] = along - place
                     ballots[target, VOTES] += 1
-                entry, steps = entries[entry, _NEXT], steps + 1
+                    lead = max(lead, ballots[target, VOTES])
     return count

@@ -67,7 +67,7 @@ class Matcher:
 
 def match_greedily(reads: Reads, spans: np.ndarray, unstated: float) -> np.ndarray:
     """Match each read to an earlier one, or else make it a seed, which owns itself."""
-    matches, index = np.zeros(reads.size, MATCH), Index.with_room(spans, 1 / 4)
+    matches, index = np.zeros(reads.size, MATCH), Index.with_room(spans, 1 / 2)
     _match(reads, reads, np.zeros(reads.size), index, spans, unstated, True, matches)
     return matches
 
