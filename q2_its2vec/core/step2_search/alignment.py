@@ -55,7 +55,9 @@ def _align(
             while start < end:
                 stop, after = next_gap(codes, start, end)
                 # Beyond a gap there is no telling which spacer the bases are of.
-                is_sure = hits.has_motif[read] and start == first and stop == end
+                is_sure = (hits.has_motif[read] | anchored[read, own]) & (
+                    stop - start == end - first
+                )
                 piece, start = codes[start:stop], after
                 if len(piece) < SHORTEST_SPACER:
                     continue

@@ -19,6 +19,7 @@ from q2_its2vec.core.step2_search.index import (
 from q2_its2vec.core.step2_search.labels import set_labels
 from q2_its2vec.core.step2_search.overhangs import cut_long_flanks, cut_overhangs, long_flanks
 from q2_its2vec.core.step2_search.targets import Targets
+from q2_its2vec.core.step2_search.trimmed_reads import anchor_trimmed_reads
 
 BATCH = 2000
 
@@ -54,11 +55,12 @@ class Searcher:
         if self.reference.has_one_spacer:
             self._keep_one_spacer(hits)
         look_up(self._index, hits)
+        anchor_trimmed_reads(self.targets, hits, anchored)
         align(self.targets, hits, anchored)
         if (cut := cut_overhangs(self.targets, hits)).any():
             self._search_again(hits, cut, anchored)
         set_labels(self.reference.membership, hits)
-        is_its2 = ~hits.has_motif & (hits.nearest(hits.spacers) == 2)
+        is_its2 = ~hits.has_motif & ~anchored[:, 1] & (hits.nearest(hits.spacers) == 2)
         hits.spans[is_its2] = hits.spans[is_its2, ::-1]
         return hits
 

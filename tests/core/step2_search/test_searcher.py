@@ -143,3 +143,25 @@ def test_unknown_flanks_of_any_length_are_cut_off(reference, length):
     assert np.array_equal(hits.nearest(hits.rows), plain.nearest(plain.rows))
     assert not hits.nearest(hits.edits).any()
     assert np.all(np.diff(hits.spans) - np.diff(plain.spans) < 50)
+
+
+@pytest.mark.parametrize("which", [0, 1])
+@pytest.mark.parametrize("lost", [0, 4, 30])
+def test_a_trimmed_read_has_the_same_nearest_hit_with_and_without_the_band(
+    reference, monkeypatch, which, lost
+):
+    reads = mutate(spacer(reference.sequences, which), 0.02, np.random.default_rng(0))
+    reads = reads.cut(lost, reads.lengths - lost)
+    anchored, anchor = [], searching.anchor_trimmed_reads
+    monkeypatch.setattr(
+        searching,
+        "anchor_trimmed_reads",
+        lambda *given: (anchor(*given), anchored.append(given[2])),
+    )
+    banded = search(reference, reads)
+    monkeypatch.setattr(searching, "anchor_trimmed_reads", lambda *_: None)
+    full = search(reference, reads)
+    assert anchored[0][:, which].mean() == pytest.approx(lost < 30, abs=0.15)
+    assert not anchored[0][:, 1 - which].any()
+    assert np.array_equal(banded.spans, full.spans)
+    assert np.array_equal(banded.nearest(banded.edits), full.nearest(full.edits))
