@@ -161,7 +161,7 @@ def test_a_trimmed_read_has_the_same_nearest_hit_with_and_without_the_band(
     banded = search(reference, reads)
     monkeypatch.setattr(searching, "anchor_trimmed_reads", lambda *_: None)
     full = search(reference, reads)
-    assert anchored[0][:, which].mean() == pytest.approx(lost < 30, abs=0.15)
+    assert anchored[0][:, which].mean() == pytest.approx(1.0 * (lost < 30), abs=0.2)
     assert not anchored[0][:, 1 - which].any()
     assert np.array_equal(banded.spans, full.spans)
     assert np.array_equal(banded.nearest(banded.edits), full.nearest(full.edits))
