@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.limits import MAX_SEQUENCE_LENGTH
 from q2_its2vec.core.samples.reads import PADDING, TOP_LEVEL, N, Reads
 from q2_its2vec.core.sequences.batch import ALPHABET
@@ -25,10 +25,8 @@ class Encoder:
         self.zero, self._lowest, self._highest = zero, _HIGHEST, _LOWEST
 
     def __call__(self, block: Block) -> Reads:
-        """The block's reads, with any tails of G masked."""
+        """The block's reads, with any tails of G masked. A stray giant is cut to the limit."""
         starts, ends = block.lines[:, BASES].T
-        for record in np.flatnonzero(ends - starts > MAX_SEQUENCE_LENGTH)[:1]:
-            raise block.error(record, f"is longer than the limit of {MAX_SEQUENCE_LENGTH:,} bases")
         reads = Reads.packed(np.empty((ends - starts).sum() + PADDING, np.uint8), ends - starts)
         ranges = np.empty((reads.size, 3), np.uint8)
         _encode(block.text, block.lines, self.zero, *reads, ranges)
@@ -40,7 +38,7 @@ class Encoder:
             raise block.error(record, "holds characters that are not qualities")
         self._lowest = int(lowest.min(initial=self._lowest))
         self._highest = int(highest.max(initial=self._highest))
-        return reads
+        return reads._replace(ends=np.minimum(reads.ends, reads.starts + MAX_SEQUENCE_LENGTH))
 
     @property
     def likely_zero(self) -> int:
@@ -53,7 +51,7 @@ class Encoder:
         return _LOWEST
 
 
-@kernel
+@in_place
 def _encode(
     text: np.ndarray,
     lines: np.ndarray,

@@ -19,8 +19,8 @@ from q2_its2vec.core.samples.spool import Spool
 from q2_its2vec.core.samples.trimming import trim
 
 _BATCH_READS, _BATCH_BASES = 40_000, 20_000_000
-# A group of so many reads has a sound consensus, and would have shown a common sibling.
-_LARGE = 20
+# A group of so many reads would have shown a sibling that is a twentieth as common.
+_LARGE = 200
 _LEFT_OVER = 0.25
 # Unless large groups hold this share of a batch, a pass over all reads is not worth its time.
 _WORTH_A_PASS = 0.1
@@ -42,7 +42,7 @@ class Round(NamedTuple):
 def denoise(spool: Spool, is_its: bool, n_jobs: int) -> Iterator[Round]:
     """Every read that is long enough counts in one round."""
     waiting, grouper = spool.shuffled(), Grouper(is_its, n_jobs)
-    is_open = spool.lengths >= SHORTEST_READ
+    is_open, claims_pay = spool.lengths >= SHORTEST_READ, True
     while len(waiting := waiting[is_open[waiting]]):
         batch = waiting[:_BATCH_READS]
         batch = batch[np.cumsum(spool.lengths[batch]) <= _BATCH_BASES]
@@ -51,10 +51,11 @@ def denoise(spool: Spool, is_its: bool, n_jobs: int) -> Iterator[Round]:
         groups, rows = grouper.group(reads.take(has_its), spans[has_its]), batch[has_its]
         sizes, large = groups.sizes, _large(groups)
         is_open[batch] = False
-        if len(batch) < len(waiting) and sizes[large].sum() >= _WORTH_A_PASS * len(batch):
+        if claims_pay and is_open.any() and sizes[large].sum() >= _WORTH_A_PASS * len(batch):
             others = np.flatnonzero(is_open)
             owners = _claim(spool, others, groups, spool.lengths[rows], grouper.unstated, n_jobs)
             is_open[others[owners >= 0]] = False
+            claims_pay = bool((owners >= 0).mean() >= _WORTH_A_PASS / 2)
             is_open[rows[~large[groups.owners]]] = True
             sizes = large * (sizes + np.bincount(owners[owners >= 0], minlength=len(sizes)))
         consensus, sizes = groups.consensus.take(sizes > 0), sizes[sizes > 0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from q2_its2vec.core.samples.pileup import vote
+from q2_its2vec.core.samples.pileup import CHOICES, vote
 from q2_its2vec.core.samples.reads import ERROR_RATES, N
 
 FEWEST_READS = 4
@@ -20,7 +20,6 @@ _LEAST_SURPRISE = 14
 # A sequencer may misread a run of so many like bases in a good part of the reads.
 _HOMOPOLYMER = 3
 _LONGEST_RUN = 6
-_BASES = np.array([0, 1, 2, 4, 8])
 
 
 def haplotypes(
@@ -45,22 +44,22 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The column and base of the variants that most exceed their kind, and their run lengths."""
     columns = np.flatnonzero(variable & (winners > N))
-    counts, runs = dissent[columns][:, _BASES], _run_lengths(winners & N)[columns]
+    counts, runs = dissent[columns], _run_lengths(winners & N)[columns]
     kinds = 2 * runs + columns[:, None] % 2
     usual = (np.bincount(kinds.ravel(), counts.ravel()) / np.bincount(kinds.ravel()).clip(1))[kinds]
     rows, bases = np.nonzero(counts >= FEWEST_READS - 1)
     excess = ((counts - usual) / np.sqrt(usual + 1))[rows, bases]
     best = np.argsort(-excess, kind="stable")[:_CANDIDATES]
-    return columns[rows[best]], _BASES[bases[best]], runs[rows[best], bases[best]]
+    return columns[rows[best]], CHOICES[bases[best]], runs[rows[best], bases[best]]
 
 
 def _run_lengths(bases: np.ndarray) -> np.ndarray:
-    """For each column and each of `_BASES`, the run that it lengthens or shortens; else 0."""
+    """For each column and each of `CHOICES`, the run that it lengthens or shortens; else 0."""
     own, places = bases[1::2], np.arange(len(bases) // 2)
     so_far = places + 1 - np.maximum.accumulate(places * (own != np.roll(own, 1)))
-    runs = np.zeros((len(bases), len(_BASES)), np.intp)
+    runs = np.zeros((len(bases), len(CHOICES)), np.intp)
     runs[1::2, 0] = so_far
-    runs[2::2, 1:] = 1 + so_far[:-1, None] * (own[:-1, None] == _BASES[1:])
+    runs[2::2, 1:] = 1 + so_far[:-1, None] * (own[:-1, None] == CHOICES[1:])
     return runs.clip(max=_LONGEST_RUN)
 
 

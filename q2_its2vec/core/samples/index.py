@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.compiled import in_place, inlined
 from q2_its2vec.core.samples.words import BASES, mirrored, scrambled, word_at
 
 # A word of 16 bases holds a k-mer of 14 in its middle, which it still does when mirrored.
@@ -47,7 +47,7 @@ def _kmer(read: np.ndarray, place: int, slots: int) -> tuple[int, int]:
     return key >> 36 & slots - 1, key >> 6 & 0x3FFFFFFE | (word > mirrored(word))
 
 
-@kernel
+@in_place
 def add_kmers(
     consensus: np.ndarray,
     spans: np.ndarray,
@@ -70,7 +70,7 @@ def add_kmers(
             heads[slot, 0], heads[slot, 1], used[0] = new, heads[slot, 1] + 1, new + 1
 
 
-@kernel
+@in_place
 def count_votes(
     read: np.ndarray,
     gap: tuple[int, int],

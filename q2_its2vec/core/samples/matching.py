@@ -4,10 +4,11 @@ The two parts of a read with a gap, such as mates that do not overlap, are align
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.samples.index import (
     BALLOT_SIZE,
     DIAGONALS,
@@ -18,7 +19,7 @@ from q2_its2vec.core.samples.index import (
     add_kmers,
     count_votes,
 )
-from q2_its2vec.core.samples.reads import PADDING, N, Reads, find_gap, reverse_complement
+from q2_its2vec.core.samples.reads import N, Reads, find_gap, on_strand
 from q2_its2vec.core.samples.wavefront import DELETION, MOST_EDITS, SUBSTITUTION, align, workspace
 
 # An error beside a difference hides this many votes. So many rivals at most are aligned.
@@ -60,19 +61,26 @@ class Matcher:
 
     def match(self, reads: Reads, trimmed: bool) -> np.ndarray:
         """Each read's `MATCH`."""
-        matches = np.zeros(reads.size, MATCH)
-        _match(reads, *self._targets, trimmed, matches)
-        return matches
+        return _matches(reads, *self._targets, trimmed)
 
 
 def match_greedily(reads: Reads, spans: np.ndarray, unstated: float) -> np.ndarray:
     """Match each read to an earlier one, or else make it a seed, which owns itself."""
-    matches, index = np.zeros(reads.size, MATCH), Index.with_room(spans, 1 / 2)
-    _match(reads, reads, np.zeros(reads.size), index, spans, unstated, True, matches)
+    index = Index.with_room(spans, 1 / 2)
+    return _matches(reads, reads, np.zeros(reads.size), index, spans, unstated, True)
+
+
+def _matches(reads: Reads, targets: Reads, *terms: Any) -> np.ndarray:
+    matches, ballots = (
+        np.zeros(reads.size, MATCH),
+        np.zeros((2 * targets.size, BALLOT_SIZE), np.int32),
+    )
+    room = ballots, np.empty(len(ballots), np.int32), reads.room_for_one(), *workspace()
+    _match(reads, targets, *terms, room, matches)  # type: ignore[call-arg]
     return matches
 
 
-@kernel
+@in_place
 def _weigh(
     read: np.ndarray, consensus: np.ndarray, path: np.ndarray, edits: int, unstated: float
 ) -> tuple[float, float]:
@@ -98,7 +106,7 @@ def _weigh(
     return cost - _REWARD_PER_BASE * int(called), log_odds - _DIVERGENCE * int(called)
 
 
-@kernel
+@in_place
 def _compare(
     read: np.ndarray,
     gap: tuple[int, int],
@@ -133,7 +141,7 @@ def _compare(
     return cost, total, log_odds < _MOST_LOG_ODDS
 
 
-@kernel
+@in_place
 def _match(
     reads: Reads,
     targets: Reads,
@@ -142,12 +150,11 @@ def _match(
     seed_spans: np.ndarray,
     unstated: float,
     trimmed: bool,
+    room: tuple[np.ndarray, ...],
     matches: np.ndarray,
 ) -> None:
     heads, entries, used = index
-    ballots = np.zeros((2 * len(priors), BALLOT_SIZE), np.int32)
-    named, other_strand = np.empty(len(ballots), np.int32), np.empty(0, np.uint8)
-    fronts, path = workspace()
+    ballots, named, other_strand, fronts, path = room
     for row in range(len(matches)):
         given, match = reads.calls[reads.starts[row] : reads.ends[row]], matches[row]
         gap = find_gap(given)
@@ -161,27 +168,15 @@ def _match(
             ballot, owner, turned = ballots[target], target >> 1, target & 1
             if ballot[VOTES] < least_votes:
                 break
-            read, its_gap = given, gap
-            if turned:
-                if len(other_strand) < len(given) + PADDING:
-                    other_strand = np.empty(2 * len(given) + PADDING, np.uint8)
-                reverse_complement(given, other_strand)
-                read, its_gap = (
-                    other_strand[: len(given)],
-                    (len(given) - gap[1], len(given) - gap[0]),
-                )
+            read, its_gap = on_strand(given, gap, turned, other_strand)
             consensus = targets.calls[targets.starts[owner] : targets.ends[owner]]
             cost, edits, is_copy = _compare(
                 read, its_gap, consensus, ballot, most_edits, unstated, trimmed, fronts, path
             )
             if cost - priors[owner] < least_cost:
                 least_cost, most_edits = cost - priors[owner], edits + _EDITS_IN_DOUBT
-                match.owner, match.turned, match.edits, match.is_copy = (
-                    owner,
-                    turned,
-                    edits,
-                    is_copy,
-                )
+                match.owner, match.turned = owner, turned
+                match.edits, match.is_copy = edits, is_copy
                 match.diagonals[0], match.diagonals[1] = ballot[DIAGONALS], ballot[DIAGONALS + 1]
             least_votes, ballot[VOTES] = max(least_votes, ballot[VOTES] - _VOTES_IN_DOUBT), 0
         for place in range(count):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.compiled import in_place, inlined
 from q2_its2vec.core.samples.reads import GAP, PADDING, TOP_LEVEL, N, Reads
 from q2_its2vec.core.samples.words import BASES, scrambled, word_at
 from q2_its2vec.core.sequences.fastq import HEADER, Block
@@ -25,10 +25,11 @@ def join_mates(first: Reads, second: Reads) -> tuple[Reads, int]:
     """The joined reads, and how many of them overlapped. Read-through adapters fall away."""
     room = first.lengths + second.lengths + GAP
     joined = Reads.packed(np.empty(room.sum() + PADDING, np.uint8), room)
-    return joined, _join(*first, *second.copy(turn=True), *joined)
+    places = np.zeros(1 << _SLOT_BITS, np.int32)
+    return joined, _join(first, second.copy(turn=True), places, joined)
 
 
-@kernel
+@in_place
 def _first_stranger(
     text: np.ndarray, lines: np.ndarray, other: np.ndarray, other_lines: np.ndarray
 ) -> int:
@@ -44,22 +45,13 @@ def _first_stranger(
     return -1
 
 
-@kernel
-def _join(
-    calls: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    mate_calls: np.ndarray,
-    mate_starts: np.ndarray,
-    mate_ends: np.ndarray,
-    out_calls: np.ndarray,
-    out_starts: np.ndarray,
-    out_ends: np.ndarray,
-) -> int:
-    merged, places = 0, np.zeros(1 << _SLOT_BITS, np.int32)
-    for row in range(len(starts)):
-        read, mate = calls[starts[row] : ends[row]], mate_calls[mate_starts[row] : mate_ends[row]]
-        shift, out = _best_shift(read, mate, places), out_calls[out_starts[row] :]
+@in_place
+def _join(reads: Reads, mates: Reads, places: np.ndarray, joined: Reads) -> int:
+    merged = 0
+    for row in range(len(reads.starts)):
+        read = reads.calls[reads.starts[row] : reads.ends[row]]
+        mate = mates.calls[mates.starts[row] : mates.ends[row]]
+        shift, out = _best_shift(read, mate, places), joined.calls[joined.starts[row] :]
         merged += shift < len(read)
         for place in range(len(read)):
             out[place] = read[place]
@@ -68,7 +60,7 @@ def _join(
         mate, out = mate[max(-shift, 0) :], out[max(shift, 0) :]
         for place in range(len(mate)):
             out[place] = _combined(out[place], mate[place])
-        out_ends[row] = out_starts[row] + max(shift, 0) + len(mate)
+        joined.ends[row] = joined.starts[row] + max(shift, 0) + len(mate)
     return merged
 
 
@@ -82,7 +74,7 @@ def _combined(one: int, other: int) -> int:
     return int(high - doubt if np.uint8(high - doubt) >> 4 else N)
 
 
-@kernel
+@in_place
 def _best_shift(read: np.ndarray, mate: np.ndarray, places: np.ndarray) -> int:
     """Where in the read its turned mate begins; beyond a gap, if they do not overlap."""
     for place in range(len(read) - 7):

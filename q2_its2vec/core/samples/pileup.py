@@ -4,13 +4,13 @@ Odd columns hold the calls at the consensus's bases, and even ones the first cal
 them. A call without a base is a gap, and 0 lies beyond the read's ends.
 """
 
-import math
+from functools import lru_cache
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.samples.index import NO_PLACE
-from q2_its2vec.core.samples.reads import PADDING, TOP_LEVEL, N, Reads, find_gap, reverse_complement
+from q2_its2vec.core.samples.reads import TOP_LEVEL, N, Reads, find_gap, on_strand
 from q2_its2vec.core.samples.wavefront import DELETION, INSERTION, align, workspace
 
 _LEVEL = 0xF0
@@ -19,34 +19,32 @@ _LEAST_COVERAGE = 0.2
 # The level of Phred 12.
 _SURE = 4
 _FIELD = (1 << 20) - 1
+# What a column can vote for: a gap, A, C, G or T.
+CHOICES = np.array([0, 1, 2, 4, 8])
 
 
 def pile_up(reads: Reads, matches: np.ndarray, consensus: np.ndarray) -> np.ndarray:
     """A row for each read that was matched to the consensus."""
     pileup = np.zeros((reads.size, 2 * len(consensus)), np.uint8)
-    _pile_up(*reads, matches, consensus, pileup)
+    _pile_up(reads, matches, consensus, reads.room_for_one(), *workspace(), pileup)
     return pileup
 
 
-@kernel
+@in_place
 def _pile_up(
-    calls: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
+    reads: Reads,
     matches: np.ndarray,
     consensus: np.ndarray,
+    other_strand: np.ndarray,
+    fronts: np.ndarray,
+    path: np.ndarray,
     pileup: np.ndarray,
 ) -> None:
-    fronts, path = workspace()
     # Not literals, for which numba would compile `align` again.
-    slack, most_edits = 0 * len(starts), len(fronts) - 1
-    for row in range(len(starts)):
-        read, match = calls[starts[row] : ends[row]], matches[row]
-        gap = find_gap(read)
-        if match.turned:
-            turned = np.empty(len(read) + PADDING, np.uint8)
-            reverse_complement(read, turned)
-            read, gap = turned[: len(read)], (len(read) - gap[1], len(read) - gap[0])
+    slack, most_edits = 0 * len(pileup), len(fronts) - 1
+    for row in range(len(pileup)):
+        given, match = reads.calls[reads.starts[row] : reads.ends[row]], matches[row]
+        read, gap = on_strand(given, find_gap(given), match.turned, other_strand)
         for part, (first, end) in enumerate(((0, gap[0]), (gap[1], len(read)))):
             diagonal = match.diagonals[part] + 0
             if first < end and diagonal != NO_PLACE:
@@ -54,7 +52,7 @@ def _pile_up(
                 _lay_out(read[first:end], path, edits, pileup[row])
 
 
-@kernel
+@in_place
 def _lay_out(read: np.ndarray, path: np.ndarray, edits: int, out: np.ndarray) -> None:
     place, start = path[0, 0], path[0, 1]
     for edit in range(1, edits + 2):
@@ -72,43 +70,65 @@ def _lay_out(read: np.ndarray, path: np.ndarray, edits: int, out: np.ndarray) ->
             out[2 * place] = out[2 * place + 1] = min(read[max(start - 1, 0)], read[start]) & _LEVEL
 
 
-@kernel
 def vote(pileup: np.ndarray, unstated: float) -> tuple[np.ndarray, np.ndarray]:
     """Each column's winning call, with its lead as its level, and the sure calls that differ.
 
-    A call votes with its level, less the `unstated` errors. Bases are indexed by their bits, a gap by 0.
+    A call votes with its level, less the `unstated` errors. The second array has a column for each
+    of `CHOICES`.
     """
-    # One sum of three fields: the votes, the sure calls and all calls.
-    sums, weights = np.zeros((pileup.shape[1], 16), np.int64), np.empty(256, np.int64)
-    for call in range(256):
-        level = max(round(-math.log2(0.5 ** (call >> 4) + unstated)), call > N)
-        weights[call] = level << 40 | (call >> 4 >= _SURE) << 20 | (call > N)
-    for row in pileup:
-        for column in range(len(row)):
-            sums[column, row[column] & N] += weights[row[column]]
-    winners, dissent = np.zeros(len(sums), np.uint8), np.zeros((len(sums), N + 1), np.int32)
+    width = pileup.shape[1]
+    winners, dissent = np.empty(width, np.uint8), np.empty((width, len(CHOICES)), np.int32)
+    _vote(pileup, _weights(unstated), np.zeros((width, N + 1), np.int64), winners, dissent)
+    return winners, dissent
+
+
+@lru_cache(maxsize=1)
+def _weights(unstated: float) -> np.ndarray:
+    """For each call, three fields that are summed as one: its votes, whether it is sure, and 1."""
+    levels = np.arange(256) >> 4
+    votes = np.rint(-np.log2(0.5**levels + unstated)).astype(np.int64).clip(1)
+    weights: np.ndarray = (levels > 0) * (votes << 40 | (levels >= _SURE) << 20 | 1)
+    return weights
+
+
+@in_place
+def _vote(
+    pileup: np.ndarray,
+    weights: np.ndarray,
+    sums: np.ndarray,
+    winners: np.ndarray,
+    dissent: np.ndarray,
+) -> None:
+    for row in range(len(pileup)):
+        for column in range(len(sums)):
+            sums[column, pileup[row, column] & N] += weights[pileup[row, column]]
     for column in range(len(sums)):
-        best, first, second, calls = N, 0, 0, 0
-        for base in (0, 1, 2, 4, 8):
-            votes, calls = sums[column, base] >> 40, calls + (sums[column, base] & _FIELD)
-            dissent[column, base] = sums[column, base] >> 20 & _FIELD
+        best = first = second = calls = 0
+        for choice in range(len(CHOICES)):
+            total = sums[column, CHOICES[choice]]
+            votes, calls = total >> 40, calls + (total & _FIELD)
+            dissent[column, choice] = total >> 20 & _FIELD
             # A tie leaves the length as it is.
-            if votes > first or (votes == first > 0 and best == 0 and column % 2):
-                best, first, second = base, votes, first
+            if votes > first or (votes == first and best == 0 and column % 2):
+                best, first, second = choice, votes, first
             else:
                 second = max(second, votes)
         dissent[column, best] = 0
         if calls >= _LEAST_COVERAGE * len(pileup):
-            winners[column] = min(max(first - second, 1), TOP_LEVEL) << 4 | best
+            winners[column] = min(max(first - second, 1), TOP_LEVEL) << 4 | CHOICES[best]
         else:
             winners[column] = N * (column % 2)
-    return winners, dissent
 
 
-@kernel
 def spell(winners: np.ndarray) -> np.ndarray:
     """The consensus, without N at its ends. A base is no surer than the gaps before it."""
-    consensus, length, end, level = np.empty(len(winners), np.uint8), 0, 0, _LEVEL
+    consensus = np.empty_like(winners)
+    return consensus[: _spell(winners, consensus)]
+
+
+@in_place
+def _spell(winners: np.ndarray, consensus: np.ndarray) -> int:
+    length, end, level = 0, 0, _LEVEL
     for call in winners:
         if call & N and (length or call != N):
             consensus[length] = min(call & _LEVEL, level) | call & N
@@ -116,4 +136,4 @@ def spell(winners: np.ndarray) -> np.ndarray:
             end = end if call == N else length
         elif call > N:
             level = min(level, call)
-    return consensus[:end]
+    return end

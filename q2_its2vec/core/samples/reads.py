@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place, inlined
 from q2_its2vec.core.sequences.batch import ALPHABET, BASE_BITS, Sequences
 
 N = 0x0F
@@ -25,7 +25,7 @@ _BYTES = np.arange(256)
 # These tables are indexed by a call.
 ERROR_RATES = np.where(_BYTES & N == N, 0, 0.5 ** (_BYTES >> 4))
 COMPLEMENTS = np.array([c & 0xF0 | int(f"{c & N:04b}"[::-1], 2) for c in range(256)], np.uint8)
-_CODES = np.append(ALPHABET.index("N"), np.argsort(BASE_BITS))[_BYTES & N].astype(np.uint8)
+_CODES = bytes(np.append(ALPHABET.index("N"), np.argsort(BASE_BITS))[_BYTES & N].tolist())
 
 
 class Reads(NamedTuple):
@@ -76,55 +76,61 @@ class Reads(NamedTuple):
 
     def expected_errors(self) -> np.ndarray:
         """How many of each read's bases its qualities say are wrong; N is not."""
-        return _sums(*self, ERROR_RATES)
+        return self._sums(ERROR_RATES)
 
     def called(self) -> np.ndarray:
         """How many of each read's bases are not N."""
-        return _sums(*self, np.sign(ERROR_RATES))
+        return self._sums(np.sign(ERROR_RATES))
 
     def sequences(self) -> Sequences:
         """The bases alone."""
         copy = self.copy()
-        codes = _CODES.take(copy.calls[:-PADDING])
+        codes = np.frombuffer(copy.calls[:-PADDING].tobytes().translate(_CODES), np.uint8)
         return Sequences([""] * self.size, codes, np.append(0, copy.ends))
 
+    def room_for_one(self) -> np.ndarray:
+        """An array that any of the reads fits in."""
+        return np.empty(self.lengths.max(initial=0) + PADDING, np.uint8)
 
-@kernel
-def reverse_complement(read: np.ndarray, out: np.ndarray) -> None:
-    """Write a read's other strand at the start of `out`."""
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        sums = np.empty(self.size)
+        _sum(*self, values, sums)
+        return sums
+
+
+@in_place
+def _reverse_complement(read: np.ndarray, out: np.ndarray) -> None:
     backwards = read[::-1]
     for place in range(len(read)):
         out[place] = COMPLEMENTS[backwards[place]]
 
 
-@kernel
+@in_place
 def _copy(
     calls: np.ndarray, starts: np.ndarray, ends: np.ndarray, turn: np.ndarray, out: np.ndarray
 ) -> None:
     for row in range(len(starts)):
         read = calls[starts[row] : ends[row]]
         if turn[row]:
-            reverse_complement(read, out)
+            _reverse_complement(read, out)
         else:
             for place in range(len(read)):
                 out[place] = read[place]
         out = out[len(read) :]
 
 
-@kernel
-def _sums(
-    calls: np.ndarray, starts: np.ndarray, ends: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    sums = np.empty(len(starts))
+@in_place
+def _sum(
+    calls: np.ndarray, starts: np.ndarray, ends: np.ndarray, values: np.ndarray, sums: np.ndarray
+) -> None:
     for row in range(len(starts)):
         total = 0.0
         for call in calls[starts[row] : ends[row]]:
             total += values[call]
         sums[row] = total
-    return sums
 
 
-@kernel
+@in_place
 def find_gap(read: np.ndarray) -> tuple[int, int]:
     """The bounds of the longest run of `GAP` or more N; without one, both are the read's end."""
     gap, place = (len(read), len(read)), 0
@@ -138,3 +144,14 @@ def find_gap(read: np.ndarray) -> tuple[int, int]:
             gap = start, end
         place = end + GAP
     return gap
+
+
+@inlined
+def on_strand(
+    read: np.ndarray, gap: tuple[int, int], turn: bool, room: np.ndarray
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """A read and its gap as they are or, written in `room`, as the other strand has them."""
+    if turn:
+        _reverse_complement(read, room)
+        read, gap = room[: len(read)], (len(read) - gap[1], len(read) - gap[0])
+    return read, gap

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import pairwise
 from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.files import rereadable
 from q2_its2vec.core.samples.calls import Encoder
 from q2_its2vec.core.samples.pairs import check_mates, join_mates
@@ -31,7 +32,8 @@ class Spool:
         file.seek(0)
         lengths, hashes = [np.zeros(1, np.int64)], [np.zeros(0, np.int64)]
         for reads in self._read(paths, encode):
-            hashes.append(_strip_and_hash(*reads))
+            hashes.append(np.empty(reads.size, np.int64))
+            _strip_and_hash(*reads, hashes[-1])
             lengths.append(reads.lengths)
             file.write(reads.copy().calls[:-PADDING].data)
         file.write(bytes(PADDING))
@@ -69,9 +71,10 @@ class Spool:
 
     def load(self, rows: np.ndarray) -> Reads:
         """The reads of some rows, in that order."""
-        order = np.argsort(rows)
-        parts = (block.copy().calls[:-PADDING] for block in self.blocks(rows[order]))
-        return Reads.packed(Reads.of(parts).calls, self.lengths[rows[order]]).take(order.argsort())
+        lengths, read = self.lengths[rows], partial(os.pread, self._file.fileno())
+        parts = map(read, lengths.tolist(), self._offsets[rows].tolist())
+        calls = bytearray().join([*parts, bytes(PADDING)])
+        return Reads.packed(np.frombuffer(calls, np.uint8), lengths)
 
 
 @contextmanager
@@ -86,9 +89,10 @@ def spooled(paths: Sequence[FilePath]) -> Iterator[Spool]:
         yield spool
 
 
-@kernel
-def _strip_and_hash(calls: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(starts), np.int64)
+@in_place
+def _strip_and_hash(
+    calls: np.ndarray, starts: np.ndarray, ends: np.ndarray, hashes: np.ndarray
+) -> None:
     for row in range(len(starts)):
         start, end = starts[row], ends[row]
         while start < end and calls[start] == N:
@@ -101,4 +105,3 @@ def _strip_and_hash(calls: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> 
         for place in range(end - (end - start) % 8, end):
             state = scrambled(state + calls[place])
         hashes[row] = scrambled(state)
-    return hashes

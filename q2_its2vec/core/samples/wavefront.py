@@ -6,7 +6,7 @@ A diagonal is a place in the read less that in the consensus. Either may overhan
 
 import numpy as np
 
-from q2_its2vec.core.compiled import kernel
+from q2_its2vec.core.compiled import in_place
 from q2_its2vec.core.samples.words import leading_matches, word_at
 
 # Each is also the step from the diagonal before the edit to the one after it.
@@ -19,13 +19,12 @@ _BASES_PER_EDIT, _FREE_EDITS = 3, 12
 _NOWHERE = -(1 << 20)
 
 
-@kernel
 def workspace() -> tuple[np.ndarray, np.ndarray]:
     """Room for the fronts and the path of `align`."""
     return np.empty((MOST_EDITS + 1, _DIAGONALS), np.int32), np.empty((MOST_EDITS + 2, 3), np.int32)
 
 
-@kernel
+@in_place
 def align(
     read: np.ndarray,
     consensus: np.ndarray,
