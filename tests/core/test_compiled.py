@@ -67,3 +67,18 @@ def test_without_a_writable_cache_a_kernel_is_compiled_each_time(package):
     blocked = package / "__pycache__"
     blocked.touch()
     assert [value_and_cache_hits(package, blocked / "cache") for _ in range(2)] == [(1, 0)] * 2
+
+
+def test_compiling_is_announced_once_and_leaves_the_garbage_collector_running(tmp_path):
+    script = (
+        "import gc, logging, numpy; logging.basicConfig(level='INFO')\n"
+        "from q2_its2vec.core.step1_spacers.gaps import next_gap\n"
+        "next_gap(numpy.zeros(9, numpy.uint8), 0, 9); print(gc.isenabled())"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+        for _ in range(2)
+    )
+    assert (first.stderr.count(b"Compiling"), second.stderr.count(b"Compiling")) == (1, 0)
+    assert first.stdout.split() == [b"True"]
