@@ -31,9 +31,10 @@ _SHORTEST_SOUND = 80
 
 
 class Round(NamedTuple):
-    """Consensus sequences, their reads and whether they have few errors; and reads without ITS."""
+    """Consensus sequences, their spacers, reads and soundness; and the reads without ITS."""
 
     consensus: Reads
+    spans: np.ndarray
     sizes: np.ndarray
     is_sound: np.ndarray
     not_its: int
@@ -58,12 +59,13 @@ def denoise(spool: Spool, is_its: bool, n_jobs: int) -> Iterator[Round]:
             claims_pay = bool((owners >= 0).mean() >= _WORTH_A_PASS / 2)
             is_open[rows[~large[groups.owners]]] = True
             sizes = large * (sizes + np.bincount(owners[owners >= 0], minlength=len(sizes)))
-        consensus, sizes = groups.consensus.take(sizes > 0), sizes[sizes > 0]
+        kept = np.flatnonzero(sizes)
+        consensus, sizes = groups.consensus.take(kept), sizes[kept]
         # A vote has allowed for the unstated errors, and a lone read has had none.
         called = consensus.called()
         errors = consensus.expected_errors() + (sizes == 1) * grouper.unstated * called
         is_sound = (errors <= SOUND * called) & (called >= _SHORTEST_SOUND)
-        yield Round(consensus, sizes, is_sound, len(batch) - len(rows))
+        yield Round(consensus, groups.spans[kept], sizes, is_sound, len(batch) - len(rows))
 
 
 def _large(groups: Groups) -> np.ndarray:

@@ -77,7 +77,8 @@ def _carriers(
     # Where the same reads have poor qualities in both columns, they will share errors there.
     expected = _SHARED_ERRORS * np.maximum(alone[:, None] * in_others, doubts.T @ doubts / 9)
     expected[abs(columns[:, None] - columns) < _APART] = len(rows)
-    rates = _REPEATED_ERRORS + _SHARED_ERRORS * ((doubts * has).sum(axis=0) / alone + unstated)
+    usual_doubts = 0.5 ** ((has * (calls >> 4)).sum(axis=0) / alone)
+    rates = _REPEATED_ERRORS + _SHARED_ERRORS * (usual_doubts + unstated)
     np.fill_diagonal(expected, len(rows) * np.where(runs < _HOMOPOLYMER, rates, 1))
     # The logarithm of a Poisson tail, nearly.
     observed = np.maximum(together, expected)

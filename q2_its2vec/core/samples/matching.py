@@ -20,7 +20,7 @@ from q2_its2vec.core.samples.index import (
     count_votes,
 )
 from q2_its2vec.core.samples.reads import N, Reads, find_gap, on_strand
-from q2_its2vec.core.samples.wavefront import DELETION, MOST_EDITS, SUBSTITUTION, align, workspace
+from q2_its2vec.core.samples.wavefront import DELETION, SUBSTITUTION, align, workspace
 
 # An error beside a difference hides this many votes. So many rivals at most are aligned.
 _VOTES_IN_DOUBT, _RIVALS = 2, 6
@@ -159,7 +159,7 @@ def _match(
         given, match = reads.calls[reads.starts[row] : reads.ends[row]], matches[row]
         gap = find_gap(given)
         count = count_votes(given, gap, heads, entries, ballots, named)
-        match.owner, least_cost, least_votes, most_edits = -1, np.inf, 1, MOST_EDITS
+        match.owner, least_cost, least_votes, most_edits = -1, np.inf, 1, len(fronts) - 1
         for _ in range(min(count, _RIVALS)):
             target = named[0]
             for place in range(1, count):

@@ -12,6 +12,8 @@ from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.limits import SHORTEST_READ
 from q2_its2vec.core.samples.denoising import denoise
 from q2_its2vec.core.samples.spool import spooled
+from q2_its2vec.core.samples.trimming import extents
+from q2_its2vec.core.samples.witnesses import Witnesses
 from q2_its2vec.core.sequences.fasta import FilePath
 from q2_its2vec.core.step5_naming.stops import Stop
 from q2_its2vec.core.step5_naming.table import STOP_REASON, TAXON
@@ -45,24 +47,27 @@ def count_taxa(
     paths: Sequence[FilePath], classifier: Classifier, confidence: float | None, n_jobs: int = 1
 ) -> SampleCounts:
     """Classify the reads of one FASTQ file, or of the two of a pair."""
+    taxonomy, witnesses = classifier.reference.taxonomy, Witnesses()
     named: Counter[tuple[str, str]] = Counter()
-    sound: set[str] = set()
+    species: dict[str, tuple[int, str]] = {}
     with spooled(paths) as spool:
         stats = Counter({"input": len(spool.lengths), "merged pairs": spool.merged})
         named[UNASSIGNED, Stop.TOO_SHORT.value] = int((spool.lengths < SHORTEST_READ).sum())
-        for consensus, sizes, is_sound, not_its in denoise(
-            spool, classifier.reference.is_its, n_jobs
-        ):
-            names = classifier.classify(consensus.sequences(), confidence, n_jobs=n_jobs)
-            for taxon, stop, size in zip(names[TAXON], names[STOP_REASON], sizes, strict=True):
-                named[taxon, stop] += int(size)
-            named[UNASSIGNED, Stop.NOT_ITS.value] += not_its
-            sound.update(names[TAXON][is_sound])
-            stats["in groups"] += int(sizes[sizes > 1].sum())
+        for groups in denoise(spool, classifier.reference.is_its, n_jobs):
+            consensus, sizes = groups.consensus.sequences(), groups.sizes.tolist()
+            names = classifier.classify(consensus, confidence, n_jobs=n_jobs)
+            species |= _species_and_parents(taxonomy, set(names[TAXON]))
+            its = consensus.cut(*extents(groups.spans)).rows()
+            columns = names[TAXON], names[STOP_REASON], sizes, groups.is_sound, its
+            for taxon, stop, size, is_sound, bases in zip(*columns, strict=True):
+                named[taxon, stop] += size
+                stats["in groups"] += size * (size > 1)
+                if is_sound:
+                    witnesses.add(species[taxon][0] if taxon in species else None, size, bases)
+            named[UNASSIGNED, Stop.NOT_ITS.value] += groups.not_its
 
     taxa: Counter[str] = Counter()
-    species = _species_and_parents(classifier.reference.taxonomy, {taxon for taxon, _ in named})
-    present = {species[taxon][0] for taxon in sound if taxon in species}
+    present = witnesses.species()
     for (taxon, stop), count in named.items():
         if taxon in species and species[taxon][0] not in present:
             taxon = species[taxon][1]
@@ -81,9 +86,6 @@ def _species_and_parents(taxonomy: Taxonomy, lineages: set[str]) -> dict[str, tu
         if taxonomy.labels[node].rpartition(";")[2] in last_names:
             path = taxonomy.ancestors[node]
             above = int(path[:rank].max(initial=ROOT))
-            species = int(path[rank:][path[rank:] >= 0][0])
-            found[taxonomy.lineage(node)] = (
-                species,
-                taxonomy.lineage(above) if above else UNASSIGNED,
-            )
+            parent = taxonomy.lineage(above) if above else UNASSIGNED
+            found[taxonomy.lineage(node)] = int(path[rank:][path[rank:] >= 0][0]), parent
     return found

@@ -1,6 +1,7 @@
 """Reads cut down to their ITS, which rids them of adapters, barcodes, primers and long flanks."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from q2_its2vec.core.samples.reads import Reads
 from q2_its2vec.core.step1_spacers.spacers import Spacers, find_spacers
@@ -15,13 +16,21 @@ def spacers_of(reads: Reads, is_its: bool, strand: int = 0) -> Spacers:
     return find_spacers(sequences, strand) if is_its else Spacers.whole(sequences)
 
 
+def extents(
+    spans: np.ndarray, before: ArrayLike = 0, after: ArrayLike = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """From each read's first spacer to its last, with margins; without one, from 0 to 0."""
+    present = spans[:, :, 1] > spans[:, :, 0]
+    ends = np.add(spans[:, :, 1], after).max(axis=1, where=present, initial=0)
+    starts = np.where(present, np.subtract(spans[:, :, 0], before), ends[:, None])
+    return starts.min(axis=1).clip(0), ends
+
+
 def trim(reads: Reads, is_its: bool) -> tuple[Reads, np.ndarray]:
     """The reads turned forward and cut, and their spacers' spans. Mere rRNA is left empty."""
     strands, spans, _ = spacers_of(reads, is_its)
-    present, lengths = spans[:, :, 1] > spans[:, :, 0], reads.lengths
-    ends = np.minimum((spans[:, :, 1] + _AFTER).max(axis=1, where=present, initial=0), lengths)
-    starts = np.where(present, spans[:, :, 0] - _BEFORE, ends[:, None]).min(axis=1).clip(0)
-    turned = strands < 0
+    starts, ends = extents(spans, _BEFORE, _AFTER)
+    turned, ends = strands < 0, np.minimum(ends, reads.lengths)
     firsts = np.where(turned, reads.ends - ends, reads.starts + starts)
-    spans = (spans - starts[:, None, None]) * present[:, :, None]
+    spans = (spans - starts[:, None, None]) * (np.diff(spans) > 0)
     return Reads(reads.calls, firsts, firsts + ends - starts).copy(turned), spans.astype(np.int32)
