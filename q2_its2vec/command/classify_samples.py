@@ -1,6 +1,7 @@
 """its2vec classify-samples: count the taxa in FASTQ files."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -52,8 +53,8 @@ def classify_samples(
     from q2_its2vec.core.samples import tables
 
     samples = _two_by_two(files) if paired else _by_name(files)
-    names = [name for name, _ in samples]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
+    names = Counter(name for name, _ in samples)
+    if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(
             f"Several files would be the sample {listed(repeated)}. Rename them or, if they are "
             "parts of one sample, join them with `cat`."

@@ -23,7 +23,7 @@ PADDING = 16
 
 _BYTES = np.arange(256)
 # These tables are indexed by a call.
-ERROR_RATES = np.where(_BYTES & N == N, 0, 0.5 ** (_BYTES >> 4))
+ERROR_RATES = np.where(_BYTES > N, 0.5 ** (_BYTES >> 4), 0)
 COMPLEMENTS = np.array([c & 0xF0 | int(f"{c & N:04b}"[::-1], 2) for c in range(256)], np.uint8)
 _CODES = bytes(np.append(ALPHABET.index("N"), np.argsort(BASE_BITS))[_BYTES & N].tolist())
 

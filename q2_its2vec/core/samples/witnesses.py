@@ -1,7 +1,8 @@
 """Which species a sample holds: those with a sound consensus that is no mix of commoner ones."""
 
 from collections import defaultdict
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from q2_its2vec.core.samples.haplotypes import FEWEST_READS
 
@@ -37,5 +38,5 @@ class Witnesses:
     def _inherited(self, size: int, its: bytes, step: int) -> int:
         """The most bases of one end that a commoner consensus has too."""
         parents = self._parents.get((step, its[:_KEY]), [])
-        shared = (commonprefix([its, p]) for reads, p in parents if reads >= _PARENT_RATIO * size)
-        return max(map(len, shared), default=0)
+        commoner = (parent for reads, parent in parents if reads >= _PARENT_RATIO * size)
+        return max((sum(takewhile(bool, map(eq, its, each))) for each in commoner), default=0)

@@ -1,8 +1,9 @@
 """Demultiplexed reads as their files, and the semantic type of what happened to them."""
 
+import csv
+from operator import itemgetter
 from typing import Any
 
-import pandas as pd
 from q2_types.per_sample_sequences import (
     SingleLanePerSamplePairedEndFastqDirFmt,
     SingleLanePerSampleSingleEndFastqDirFmt,
@@ -21,10 +22,11 @@ class SampleFiles(dict[str, list[str]]):
 
 def _sample_files(folder: Any) -> SampleFiles:
     # q2-types' own view would read the ID 001 as the number 1.
-    rows = pd.read_csv(folder.path / "MANIFEST", dtype=str, na_filter=False, comment="#")
+    lines = (folder.path / "MANIFEST").read_text("utf-8").splitlines()
+    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
     files = SampleFiles()
-    for sample, _, name in sorted(rows[["sample-id", "direction", "filename"]].values.tolist()):
-        files.setdefault(sample, []).append(str(folder.path / name))
+    for row in sorted(rows, key=itemgetter("sample-id", "direction")):
+        files.setdefault(row["sample-id"], []).append(str(folder.path / row["filename"]))
     return files
 
 
