@@ -47,7 +47,9 @@ def _align(
 ) -> None:
     for read in range(len(hits.rows)):
         codes, rows = hits.codes[hits.offsets[read] : hits.offsets[read + 1]], hits.rows[read]
-        _prefetch_words(targets, hits.rows[min(read + 1, len(hits.rows) - 1)])
+        for row in hits.rows[min(read + 1, len(hits.rows) - 1)]:
+            prefetch(targets.places, row * targets.places[0].size)
+        shares = hits.kmer_shares[read]
         sums.fill(0)
         for own in range(2 if rows[0] >= 0 else 0):
             first, end = int64(hits.spans[read, own, 0]), int64(hits.spans[read, own, 1])
@@ -62,23 +64,15 @@ def _align(
                 if len(piece) < SHORTEST_SPACER:
                     continue
                 for spacer in range(own * is_sure, own + 1 if is_sure else 2):
-                    banded = _aim(targets, rows, hits.kmer_shares[read], spacer, lanes)
+                    banded = _aim(targets, rows, shares, spacer, lanes)
                     banded &= is_sure and anchored[read, own]
-                    _compare(piece, targets, rows, spacer, banded, lanes, counts[spacer])
-                    if banded and _left_the_band(hits.kmer_shares[read], counts, spacer):
-                        _compare(piece, targets, rows, spacer, not banded, lanes, counts[spacer])
+                    _compare(piece, targets, rows, shares, spacer, banded, lanes, counts[spacer])
                 _add_piece(counts, own, is_sure, sums)
         _add_spacers(targets, hits, read, sums)
         start, end = int64(hits.spans[read, 0, 1]), int64(hits.spans[read, 1, 0])
         if 0 < start < end <= start + LONGEST_SPACER and not has_gap(codes, start, end):
             _add_gene_edits(targets, hits, read, codes[start:end], lanes, counts[0])
         set_distances(hits, read, targets.reach, sums[:, _UNKNOWN], sums[:, _POSSIBLE])
-
-
-@inlined
-def _prefetch_words(targets: Targets, rows: np.ndarray) -> None:
-    for row in rows:
-        prefetch(targets.places, 6 * row)
 
 
 @in_place
@@ -102,13 +96,17 @@ def _compare(
     piece: np.ndarray,
     targets: Targets,
     rows: np.ndarray,
+    shares: np.ndarray,
     stretch: int,
-    banded: bool | np.bool_,
+    banded: bool,
     lanes: Comparison,
     counts: np.ndarray,
 ) -> None:
     """Align a piece with the lanes' stretches, and move the N of both out of the overlaps."""
-    overlap_distances(piece[:: -1 if stretch == ITS2 else 1], targets.words, banded, lanes)
+    forward = piece[:: -1 if stretch == ITS2 else 1]
+    overlap_distances(forward, targets.words, banded, lanes)
+    if banded and _left_the_band(len(piece), shares, lanes):
+        overlap_distances(forward, targets.words, not banded, lanes)
     own = count_ns(piece, 0, len(piece))
     for lane, row in enumerate(rows):
         unknown, overlap = own, lanes.overlaps[lane]
@@ -132,11 +130,12 @@ def _score(counts: np.ndarray, spacer: int, lane: int) -> int:
 
 
 @inlined
-def _left_the_band(shares: np.ndarray, counts: np.ndarray, spacer: int) -> bool:
+def _left_the_band(bases: int, shares: np.ndarray, lanes: Comparison) -> bool:
     """Whether a hit aligned far worse than its k-mers promise, as after a long insertion."""
     left = False
     for lane, share in enumerate(shares):
-        is_poor = _score(counts, spacer, lane) < _POOR_SCORE * counts[spacer, _POSSIBLE, lane]
+        score = lanes.overlaps[lane] - 2 * lanes.edits[lane]
+        is_poor = score < _POOR_SCORE * min(bases, lanes.lengths[lane])
         left |= (share >= _SHARE_OF_A_RELATIVE) & is_poor
     return left
 
@@ -174,10 +173,13 @@ def _add_gene_edits(
     targets: Targets, hits: Hits, read: int, gene: np.ndarray, lanes: Comparison, counts: np.ndarray
 ) -> None:
     """Where both have all of 5.8S, add the edits in it beyond the fewest of any hit."""
+    banded = True
     for lane, row in enumerate(hits.rows[read]):
         lanes.ends[lane] = targets.places[row, GENE, 0]
         lanes.lengths[lane] = (hits.spacers[read, lane] == 3) * targets.places[row, GENE, 1]
-    _compare(gene, targets, hits.rows[read], int64(GENE), np.bool_(True), lanes, counts)
+        banded &= targets.anchored[row, ITS2] | (lanes.lengths[lane] == 0)
+    rows, shares = hits.rows[read], hits.kmer_shares[read]
+    _compare(gene, targets, rows, shares, int64(GENE), banded, lanes, counts)
     fewest = len(gene)
     for lane in range(HITS_PER_READ):
         if 2 * counts[_OVERLAPS, lane] > len(gene):

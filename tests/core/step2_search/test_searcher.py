@@ -165,3 +165,13 @@ def test_a_trimmed_read_has_the_same_nearest_hit_with_and_without_the_band(
     assert not anchored[0][:, 1 - which].any()
     assert np.array_equal(banded.spans, full.spans)
     assert np.array_equal(banded.nearest(banded.edits), full.nearest(full.edits))
+
+
+@pytest.mark.parametrize("shift", [-40, -10, 0])
+def test_a_run_of_n_at_the_end_of_a_reference_s_5_8s_costs_no_edit(simulated, shift):
+    (read, *others), lineages = simulated[0].strings(), simulated[1]
+    start = find_spacers(simulated[0]).spans[0, 1, 0] + shift
+    masked = read[:start] + "N" * 40 + read[start + 40 :]
+    reference = Reference.build(Sequences.from_strings([masked, *others]), lineages)
+    hits = search(reference, Sequences.from_strings([read]))
+    assert hits.edits[hits.rows == reference.sequences.ids.index("0")].tolist() == [0]
