@@ -11,8 +11,9 @@ from q2_its2vec.core.samples.words import BASES, mirrored, scrambled, word_at
 
 # A word of 16 bases holds a k-mer of 14 in its middle, which it still does when mirrored.
 _WORD, _KMER = 16, 0x0FFFFFFFFFFFFFF0
-_STRIDE = 7
-# K-mers in longer chains than `_RARE` vote only if the others give too few votes.
+# Each sweep looks up a share of a read's k-mers, from all along it, until the lead is clear.
+_STRIDE, _SWEEPS, _CLEAR_LEAD = 7, 4, 4
+# K-mers in longer chains than `_RARE` get sweeps only if the others give too few votes.
 _RARE, _LONGEST_CHAIN, _ENOUGH_VOTES = 8, 64, 6
 _NEXT, _OWNER, _PLACE, _CHECK = range(4)
 # The place of a k-mer that a consensus holds twice, and so marks no diagonal.
@@ -83,11 +84,16 @@ def count_votes(
 
     Parts and diagonals are those of the read as turned to the consensus's strand.
     """
-    count = lead = 0
+    count = leader = lead = second = 0
     for part, (first, end) in enumerate(((0, gap[0]), (gap[1], len(read)))):
-        enough = lead + _ENOUGH_VOTES
-        for common in range(2):
-            for start in range(first, end - _WORD + 1 if lead < enough else 0, _STRIDE):
+        before = lead
+        for sweep in range(2 * _SWEEPS):
+            if lead - max(second, before) >= _CLEAR_LEAD:
+                break
+            if sweep == _SWEEPS and lead - before >= _ENOUGH_VOTES:
+                break
+            common, offset = sweep >= _SWEEPS, sweep % _SWEEPS * _STRIDE
+            for start in range(first + offset, end - _WORD + 1, _SWEEPS * _STRIDE):
                 slot, check = _kmer(read, start, len(heads))
                 entry, length = heads[slot, 0], heads[slot, 1]
                 for _ in range(min(length, _LONGEST_CHAIN) if (length > _RARE) == common else 0):
@@ -103,5 +109,9 @@ def count_votes(
                         ballots[target, PLACES + side] = place
                         ballots[target, DIAGONALS + side] = along - place
                     ballots[target, VOTES] += 1
-                    lead = max(lead, ballots[target, VOTES])
+                    if ballots[target, VOTES] > lead:
+                        second = second if target == leader else lead
+                        leader, lead = target, lead + 1
+                    else:
+                        second = max(second, ballots[target, VOTES])
     return count
