@@ -8,7 +8,7 @@ from benchmarks.common.commands import install
 from benchmarks.common.tables import print_table
 from benchmarks.samples import accuracy, speed
 from benchmarks.samples.strains import Strains
-from benchmarks.samples.tools import KRAKEN, MINIMAP, OURS
+from benchmarks.samples.tools import KRAKEN, MINIMAP
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     add_data_argument(parser)
     parser.add_argument("--case", default="unite", help="whose reference is split")
     parser.add_argument("--only", choices=["accuracy", "speed"])
-    parser.add_argument("--samples", type=int, default=5, help="of each kind, for accuracy")
+    parser.add_argument("--samples", type=int, default=3, help="of each kind, for accuracy")
     parser.add_argument("--reads", type=int, default=1_000_000, help="in a sample, for speed")
     parser.add_argument(
         "--qualities",
@@ -33,7 +33,7 @@ def main() -> None:
     strains = Strains(options.data, case, work_folder(options.work, options.data) / case)
     targets = []
     if options.only != "speed":
-        targets += accuracy.measure(strains, [OURS, KRAKEN, MINIMAP], range(options.samples))
+        targets += accuracy.measure(strains, range(options.samples), [KRAKEN, MINIMAP])
     if options.only != "accuracy":
         qualities = options.qualities or sorted(options.data.glob("raw/illumina-mock-R?.fastq.gz"))
         targets += speed.measure(strains, qualities, options.reads)

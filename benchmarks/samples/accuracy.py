@@ -1,7 +1,7 @@
 """Species found and invented in noisy samples of known strains, new species and siblings."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,13 @@ from benchmarks.samples.tools import OURS, count_species
 from q2_its2vec.core.samples.simulation import Sequencer
 
 RUNS = {
-    "0.2% error": Run(Sequencer(0.002)),
     "3% error": Run(Sequencer(0.03)),
     "5% error": Run(Sequencer(0.05)),
     "8% error": Run(Sequencer(0.08)),
     "3%, all qualities Q40": Run(Sequencer(0.03, flat_quality=40)),
-    "3%, systematic": Run(Sequencer(0.03, bias=1.0)),
+    "3%, systematic": Run(Sequencer(0.03, bias=1.0), longest_run=5),
     "3%, chimeras and fragments": Run(Sequencer(0.03), chimeras=0.05, fragments=0.2),
+    "0.2%, chimeras and fragments": Run(Sequencer(0.002), chimeras=0.05, fragments=0.2),
     "3%, a tenth of the reads": Run(Sequencer(0.03), depth=0.1),
 }
 _STRAINS, _READS = 30, 10_000
@@ -31,12 +31,11 @@ _LEAST_COUNTED = {"3% error": 90, "5% error": 80}
 Figures = Iterator[tuple[str, str, float]]
 
 
-def measure(
-    strains: Strains, tools: Sequence[str], seeds: range, runs: Mapping[str, Run] = RUNS
-) -> Iterator[Target]:
-    """Print the means over a sample for each seed, and yield the targets."""
+def measure(strains: Strains, seeds: range, peers: Sequence[str]) -> Iterator[Target]:
+    """Print the means over a sample for each seed, and yield the targets. Peers run on those."""
     figures: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for name, run in runs.items():
+    for name, run in RUNS.items():
+        tools = [OURS, *peers] if name in _LEAST_COUNTED else [OURS]
         for seed in seeds:
             for kind in (_known, _new, _siblings):
                 for tool, figure, value in kind(strains, tools, run, seed):
@@ -47,8 +46,8 @@ def measure(
         [*key, *(None if pd.isna(x) else f"{x:.1f}" for x in row)] for key, row in table.iterrows()
     )
     print_table(f"Means of {len(seeds)} samples", ["Reads", "Classifier", *table], rows)
-    for name in [name for name in _LEAST_COUNTED if name in runs]:
-        ours, least = table.loc[name, OURS], _LEAST_COUNTED[name]
+    for name, least in _LEAST_COUNTED.items():
+        ours = table.loc[name, OURS]
         yield Target(f"{name}: reads at their species (%)", ours["Right (%)"], "at least", least)
         yield Target(f"{name}: species found", ours["Found"], "at least", 28)
         yield Target(f"{name}: false species", ours["False"], "at most", 2)

@@ -1,5 +1,6 @@
 """FASTQ files as sequencers write them: with adapters, barcodes and errors."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,17 +26,25 @@ def abundances(count: int, reads: int, orders: float = 2) -> np.ndarray:
 
 
 class Run(NamedTuple):
-    """Long reads, with shares of PCR chimeras and of broken molecules, at a relative depth."""
+    """Long reads, with shares of PCR chimeras and of broken molecules, at a relative depth.
+
+    No read shows a homopolymer longer than `longest_run`, so no consensus can mend that.
+    """
 
     sequencer: Sequencer
     chimeras: float = 0
     fragments: float = 0
     depth: float = 1
+    longest_run: int | None = None
 
     def write(self, amplicons: Sequence[str], counts: np.ndarray, path: Path, seed: int) -> None:
         """Reads of either strand, which begin and end anywhere in their adapters."""
         rng, adapter = np.random.default_rng(seed), len(_NANOPORE_ADAPTER)
         tail = Sequences.from_strings([_NANOPORE_ADAPTER]).flipped(True).strings()[0]
+        if self.longest_run:
+            amplicons = [
+                re.sub(rf"((.)\2{{{self.longest_run - 1}}})\2+", r"\1", a) for a in amplicons
+            ]
         molecules = Sequences.from_strings(_NANOPORE_ADAPTER + each + tail for each in amplicons)
         with xopen(path, "wb", threads=0) as file:
             for reads in _shuffled(molecules, counts, rng):
