@@ -13,9 +13,9 @@ from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.step2_search.hits import Hits
 from q2_its2vec.core.step2_search.ranking import BLOCK_BITS, SCRAMBLE, Tally, take_best
 
-# Lists are walked rarest first up to this length in all, so a read's cost hardly grows with the
-# reference, and k-mers that nearly every reference has cost nothing.
-_POSTINGS_OF_A_READ = 6000
+# Lists are walked rarest first, up to a tenth of the rows within these bounds. So a read's cost
+# hardly grows with the reference, and k-mers that nearly every reference has cost nothing.
+_FEWEST_POSTINGS, _MOST_POSTINGS, _ROWS_OF_A_POSTING = 3000, 6000, 10
 _MOST_REPEATS = 5
 _LEVELS = 96
 _BATCH = 20_000
@@ -124,12 +124,13 @@ def look_up(index: KmerIndex, hits: Hits) -> None:
 def _look_up(index: KmerIndex, reads: _Arrays, room: _Arrays, tally: Tally, found: _Arrays) -> None:
     (codes, offsets, spans, left_out), (rows, shares, abundance) = reads, found
     seen, all_kmers, levels, costs = room
+    budget = min(max(len(index.classes) // _ROWS_OF_A_POSTING, _FEWEST_POSTINGS), _MOST_POSTINGS)
     for read in range(len(spans)):
         bases = codes[offsets[read] : offsets[read + 1]]
         kmers = all_kmers[: sampled_kmers(bases, spans[read], index.k, seen, all_kmers)]
         abundance[read] = _set_levels(index, kmers, left_out[read], levels, costs)
         last = spent = 0
-        while last < _LEVELS - 1 and (not spent or spent + costs[last + 1] <= _POSTINGS_OF_A_READ):
+        while last < _LEVELS - 1 and (not spent or spent + costs[last + 1] <= budget):
             last += 1
             spent += costs[last]
         whole = _add_up(index, kmers, levels, last, tally)

@@ -129,11 +129,11 @@ def test_k_mers_that_thousands_share_still_find_candidates_but_yield_to_rare_one
 
 def test_a_large_class_of_better_rows_leaves_room_for_the_others(relatives):
     (read,) = relatives(200, [0], 0)[0].strings()
-    sequences = Sequences.from_strings([read[:50]] * 200 + [read[:30]] * 40)
-    classes = np.r_[[0] * 200, 1:41].astype(np.int32)
+    sequences = Sequences.from_strings([read[:50]] * 80 + [read[:30]] * 40)
+    classes = np.r_[[0] * 80, 1:41].astype(np.int32)
     index = build_index(sequences, find_spacers(sequences).spans, classes)
     rows = rank(index, read[:50])[0]
-    assert (rows < 200).tolist() == [True] * 4 + [False] * 28
+    assert (rows < 80).tolist() == [True] * 4 + [False] * 28
 
 
 def test_the_longest_read_overflows_no_total(relatives):
