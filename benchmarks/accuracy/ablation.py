@@ -24,6 +24,9 @@ _CASES = ("unite", "warcup", DOWNLOAD)
 _SEEDS = (0, 1, 2)
 _VECTORS = [name for name in FEATURES if "cosine" in name or "centroid" in name]
 _GAPS = [name for name in FEATURES if name.startswith("genus_") or name.endswith(("gap", "spread"))]
+_COMPANY = [
+    name for name in FEATURES if name.endswith(("species_votes", "genus_votes", "unnamed_votes"))
+] + ["log_hits", "share_behind"]
 # Wrong names are counted once this share of the right proposals is given.
 _SHARE_GIVEN = {"family": 0.95, "genus": 0.85, "species": 0.55}
 
@@ -38,6 +41,7 @@ class Variant(NamedTuple):
 VARIANTS = {
     "The product": Variant(),
     "No gaps between species": Variant(without=_GAPS),
+    "No count of taxa among the hits": Variant(without=_COMPANY),
     "No taxon vectors": Variant(without=_VECTORS),
     "Random vectors": Variant(random_vectors=True),
 }

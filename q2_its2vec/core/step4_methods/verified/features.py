@@ -15,8 +15,8 @@ from q2_its2vec.core.taxonomy.tree import ROOT
 
 # About one edit in a spacer, so that margins between near-identical hits stay moderate.
 _ONE_EDIT = 0.005
-# The votes of no hit, for a finite logarithm.
-_NO_VOTES = 0.01
+# The votes of no hit and of no taxon, for a finite logarithm.
+_NO_VOTES, _NO_TAXON = 0.01, 0.1
 # A read may be this much longer than a well covered hit and still be all spacer.
 _WELL_COVERED, _MOST_LENGTH_RATIO = 0.9, 1.25
 
@@ -37,6 +37,12 @@ FEATURES = {
     "log_rival_votes": "its rivals' wide votes",
     "wide_vote_share": "its share of both",
     "narrow_vote_share": "the same for narrow votes",
+    "log_species_votes": "its wide votes, from one hit of each species",
+    "log_rival_species_votes": "the same for rivals",
+    "log_genus_votes": "the read's wide votes, from one hit of each genus",
+    "log_unnamed_votes": "the wide votes of hits with no name at its rank",
+    "log_hits": "how many hits it has",
+    "share_behind": "the share of them that are no nearer than the nearest rival",
     "kmer_share": "the greatest share of the read's rare k-mers that one of its hits has",
     "rival_kmer_share": "the same for rivals",
     "kmer_margin": "the difference of the two over their sum",
@@ -91,6 +97,7 @@ def feature_table(
     for columns in (
         _distances(own, rivals, around.nearest.take(reads), around.last.take(reads)),
         _votes(own, rivals, dilution.take(reads)),
+        _company(own, rivals, around.wide_votes.take(reads)),
         _of_the_nearest_hit(hits, relatives, reads * hits.rows.shape[1] + own.lane.astype(int)),
         _cosines(proposals, similarities),
         _sizes(members, proposals, hits.left_out),
@@ -108,6 +115,7 @@ def _of_the_read(
     yield "log_overlap", np.log(longest)
     yield "coverage", longest * share_of_a_base
     yield "kmer_abundance", hits.kmer_abundance
+    yield "log_genus_votes", np.log(_NO_TAXON + around.genus_votes)
     yield "genus_gap", around.gap
     yield "genus_unresolved", around.unresolved
     yield "genus_spread", around.spread
@@ -137,6 +145,15 @@ def _votes(own: Support, rivals: Support, dilution: np.ndarray) -> Columns:
     yield "kmer_share", np.sqrt(share)
     yield "rival_kmer_share", np.sqrt(rival_share)
     yield "kmer_margin", (share - rival_share) / np.maximum(share + rival_share, 1e-9)
+
+
+def _company(own: Support, rivals: Support, all_votes: np.ndarray) -> Columns:
+    """Many species agree on a sound genus; a doubtful one lies among other genera."""
+    yield "log_species_votes", np.log(_NO_TAXON + own.species_votes)
+    yield "log_rival_species_votes", np.log(_NO_TAXON + rivals.species_votes)
+    yield "log_unnamed_votes", np.log(_NO_TAXON + all_votes - own.wide_votes - rivals.wide_votes)
+    yield "log_hits", np.log(own.hits)
+    yield "share_behind", own.behind / own.hits
 
 
 def _of_the_nearest_hit(hits: Hits, relatives: np.ndarray, places: np.ndarray) -> Columns:

@@ -149,6 +149,10 @@ def twin(reference, separation, hits, read, node, cosines):
         lags = [(distances[lane] - least) / (0.01 + 0.15 * least) for lane in lanes]
         return sum(1 / (1 + lag**2) / (1 + narrowing * lag) ** 2 for lag in lags)
 
+    def log_taxon_votes(lanes, at):
+        nearest = {paths[lane][at]: lane for lane in reversed(lanes) if paths[lane][at] >= 0}
+        return log(0.1 + votes(nearest.values(), 0))
+
     def share(lanes):
         return min(max(hits.kmer_shares[read, lanes], default=0) * dilution, 1)
 
@@ -199,6 +203,12 @@ def twin(reference, separation, hits, read, node, cosines):
         "log_rival_votes": log(0.01 + votes(rivals, 0)),
         "wide_vote_share": votes(own, 0) / votes(own + rivals, 0),
         "narrow_vote_share": votes(own, 3) / votes(own + rivals, 3),
+        "log_species_votes": log_taxon_votes(own, SPECIES),
+        "log_rival_species_votes": log_taxon_votes(rivals, SPECIES),
+        "log_genus_votes": log_taxon_votes(counted, GENUS),
+        "log_unnamed_votes": log(0.1 + votes(set(counted) - {*own, *rivals}, 0)),
+        "log_hits": log(len(own)),
+        "share_behind": fmean(bool(rivals) and distances[lane] >= rival for lane in own),
         "kmer_share": sqrt(share(own)),
         "rival_kmer_share": sqrt(share(rivals)),
         "kmer_margin": (share(own) - share(rivals)) / (share(own) + share(rivals)),
