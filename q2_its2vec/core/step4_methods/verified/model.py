@@ -63,7 +63,7 @@ class VerifiedModel:
         priors = np.ones(len(probabilities)) if weights is None else weights[proposals.nodes]
         tied = share_probabilities(proposals, probabilities, priors)
         paths = Paths.blank(len(hits.rows), members.ancestors.shape[1])._replace(query_kinds=kinds)
-        best_paths(proposals, probabilities, tied, paths)
+        best_paths(proposals, probabilities, tied, members.genus, paths)
         return paths
 
     def assuming(self, mix: np.ndarray) -> VerifiedModel:

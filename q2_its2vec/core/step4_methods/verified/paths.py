@@ -15,6 +15,9 @@ _LEAST_GAIN = 1e-9
 _LEAST_OF_A_SHARE = 0.8
 # Placeholders are earned by a probability to this power: half of them at 0.84, hardly any at 0.5.
 _PLACEHOLDER_POWER = 4
+# A right genus counts as so many names. At 1, a likelier genus would often lose for standing under
+# a doubtful or unnamed family.
+_WORTH_OF_A_GENUS = 3
 # Keeps a sum of no weights from dividing by zero.
 _TINY = 1e-300
 
@@ -89,11 +92,13 @@ def best_paths(
     proposals: Proposals,
     probabilities: np.ndarray,
     tied: np.ndarray,
+    genus: int,
     result: Paths,
 ) -> None:
     """Fill in, for each read, the path with the most right names to be expected on it."""
     tree = proposals.starts, proposals.nodes, proposals.ranks, proposals.parents
-    _follow(*tree, proposals.identical, probabilities, tied, np.empty(len(tied)), *result[:3])
+    gains = np.empty(len(tied))
+    _follow(*tree, genus, proposals.identical, probabilities, tied, gains, *result[:3])
     _list_candidates(proposals.reads, proposals.ranks, proposals.nodes, probabilities, *result[3:5])
 
 
@@ -103,6 +108,7 @@ def _follow(
     nodes: np.ndarray,
     ranks: np.ndarray,
     parents: np.ndarray,
+    genus: int,
     identical: np.ndarray,
     probabilities: np.ndarray,
     tied: np.ndarray,
@@ -122,7 +128,11 @@ def _follow(
             # A nearly certain taxon also earns the placeholders above it, or a species hypothesis
             # of unknown phylum would lose to any path with more names.
             earned = probability if identical[place] else probability**_PLACEHOLDER_POWER
-            gains[place] = gain + max(probability + placeholders * earned, _LEAST_GAIN)
+            names = probability + placeholders * earned
+            if ranks[place] - placeholders <= genus <= ranks[place]:
+                of_genus = probability if ranks[place] == genus else earned
+                names += (_WORTH_OF_A_GENUS - 1) * of_genus
+            gains[place] = gain + max(names, _LEAST_GAIN)
             if best < 0 or gains[place] > gains[best]:
                 best = place
         if best >= 0:

@@ -21,7 +21,7 @@ NODES = {TAXONOMY.name(node): node for node in range(1, len(TAXONOMY))}
 SURE = {"K": 1, "P": 1, "A": 1}
 
 
-def decide(probabilities, priors=(), leading=(), identical=()):
+def decide(probabilities, priors=(), leading=(), identical=(), genus=-1):
     """One read's deepest name, its confidences and whether it tied."""
     names = sorted(probabilities, key=lambda name: MEMBERS.ranks[NODES[name]])
     nodes = [NODES[name] for name in names]
@@ -43,7 +43,7 @@ def decide(probabilities, priors=(), leading=(), identical=()):
         share_probabilities(proposals, values, weights),
         Paths.blank(1, 4),
     )
-    best_paths(proposals, values, tied, result)
+    best_paths(proposals, values, tied, genus, result)
     return TAXONOMY.name(result.nodes[0]), result.confidences[0].tolist(), result.tied[0]
 
 
@@ -55,6 +55,12 @@ def test_rivals_share_one_whole_but_doubt_is_not_scaled_away():
 def test_the_best_path_need_not_take_the_likelier_branch():
     probabilities = {"K": 1, "P": 1, "A": 0.5, "B": 0.45, "A1": 0.1, "B1": 0.4}
     assert decide(probabilities)[:2] == ("B1", pytest.approx([1, 1, 0.45, 0.4]))
+
+
+def test_a_likelier_genus_outweighs_a_likelier_rank_above_it():
+    probabilities = {"K": 1, "P": 1, "A": 0.6, "B": 0.35, "A1": 0.15, "B1": 0.3}
+    assert decide(probabilities)[0] == "A1"
+    assert decide(probabilities, genus=3)[:2] == ("B1", pytest.approx([1, 1, 0.35, 0.3]))
 
 
 def test_a_sure_taxon_below_placeholders_beats_a_longer_doubtful_path():
