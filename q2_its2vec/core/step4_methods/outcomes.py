@@ -10,6 +10,9 @@ from q2_its2vec.core.storage import Stored, require
 OUTCOMES = 2 * len(QueryKind)
 # Identical references stay just under an equal share, so that two do not pass a confidence of 0.5.
 OF_AN_EQUAL_SHARE = 0.99
+# A simulated strain has its source's species by construction. Of real strains as near to another
+# collection's reference, about this share bear another name.
+_NAMED_OTHERWISE = 0.03
 
 
 def stored_mix(stored: Stored) -> np.ndarray:
@@ -29,6 +32,7 @@ def reweigh(
     """
     wrong, right = outcomes.transpose(1, 2, 0) * weights.astype(np.float32)[:, None]
     either = wrong + right
+    right[QueryKind.SIMULATED_STRAIN] *= 1 - np.float32(_NAMED_OTHERWISE) * (ranks >= species)
     total, counts = reduce(np.add, either), np.diff(starts)
     is_first = np.append(True, ranks[1:] != ranks[:-1])[: len(ranks)]
     is_first[starts[:-1][counts > 0]] = True
