@@ -22,11 +22,24 @@ from q2_its2vec.core.step4_methods.network import (
     standardised,
 )
 
-_BATCH, _RATE = 512, 1e-2
-_UPDATES, MOST_EPOCHS, _MOST_TEACHERS = 2500, 80, 12
+
+class _Course(NamedTuple):
+    """How a network is trained."""
+
+    updates: int
+    rate: float
+    decay: float
+
+
+_BATCH, MOST_EPOCHS = 512, 80
 # Many queries come from one reference, so a network without much decay learns them by heart.
-# The teachers' answers hold no such noise.
-_DECAY, _STUDENT_DECAY = 3e-4, 1e-5
+# The teachers' answers hold no such noise. Many quick teachers agree better than few thorough ones.
+_ALONE, _TEACHER, _STUDENT = (
+    _Course(2500, 0.01, 3e-4),
+    _Course(1250, 0.02, 3e-4),
+    _Course(12_000, 0.03, 1e-5),
+)
+_LEAST_TEACHERS, _MOST_TEACHERS = 4, 24
 # Adam's memory of gradients and of their squares.
 _MEMORIES = 0.9, 0.995
 _ROWS_AT_ONCE = 2048
@@ -72,29 +85,37 @@ def _fixed(array: np.ndarray) -> np.ndarray:
 
 
 def _distil(lessons: _Lessons, most_epochs: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Each layer's weights, with its biases as a last row. Few rows get one teacher alone."""
-    inputs, budget = lessons.inputs, most_epochs * len(lessons.inputs) // _BATCH
-    sizes, teachers = (inputs.shape[1], WIDTH, NARROW, lessons.targets.shape[1]), []
-    for _ in range(np.clip(budget // _UPDATES, 1, _MOST_TEACHERS)):
+    """Each layer's weights, with its biases as a last row. Few rows get one network alone."""
+    inputs, budget = lessons.inputs, max(most_epochs * len(lessons.inputs) // _BATCH, 1)
+    sizes = inputs.shape[1], WIDTH, NARROW, lessons.targets.shape[1]
+
+    def within_budget(course: _Course) -> _Course:
+        return course._replace(updates=min(course.updates, budget))
+
+    def from_scratch(course: _Course) -> list[np.ndarray]:
         start = [
             rng.standard_normal((rows + 1, columns), np.float32) * (2 / (rows + columns)) ** 0.5
             for rows, columns in pairwise(sizes)
         ]
-        teachers.append(_train(start, lessons, min(max(budget, 1), _UPDATES), _DECAY, rng))
-    if len(teachers) == 1:
-        return teachers[0]
+        return _train(start, lessons, course, rng)
+
+    count = min(budget // _TEACHER.updates, _MOST_TEACHERS)
+    if count < _LEAST_TEACHERS:
+        return from_scratch(within_budget(_ALONE))
+    teachers = [from_scratch(_TEACHER) for _ in range(count)]
     blocks = np.array_split(inputs, 1 + len(inputs) // _ROWS_AT_ONCE)
     answers = [
         np.mean([_forward(each, block)[-1] for each in teachers], axis=0) for block in blocks
     ]
-    lessons = lessons._replace(targets=np.ascontiguousarray(np.hstack(answers).T))
-    return _train(teachers[0], lessons, 2 * _UPDATES, _STUDENT_DECAY, rng)
+    taught = lessons._replace(targets=np.ascontiguousarray(np.hstack(answers).T))
+    return _train(teachers[0], taught, within_budget(_STUDENT), rng)
 
 
 def _train(
-    start: list[np.ndarray], lessons: _Lessons, updates: int, decay: float, rng: np.random.Generator
+    start: list[np.ndarray], lessons: _Lessons, course: _Course, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Adam (Kingma and Ba 2015), at a rate that falls to 0 over the later half of the updates."""
+    updates, top_rate, decay = course
     flat = np.concatenate([layer.ravel() for layer in start])
     parts = np.split(flat, np.cumsum([layer.size for layer in start[:-1]]))
     layers = [part.reshape(layer.shape) for part, layer in zip(parts, start, strict=True)]
@@ -111,7 +132,9 @@ def _train(
         # The small terms keep idle weights out of the denormal numbers, which are slow.
         square += (1 - _MEMORIES[1]) * (gradient * gradient + 1e-16 - square)
         rate = (
-            _RATE * min(2 * (1 - update / updates), 1) * (1 - _MEMORIES[1] ** (update + 1)) ** 0.5
+            top_rate
+            * min(2 * (1 - update / updates), 1)
+            * (1 - _MEMORIES[1] ** (update + 1)) ** 0.5
         )
         flat -= rate * mean / np.sqrt(square) + 1e-12
     return layers

@@ -82,7 +82,8 @@ def test_a_student_of_several_networks_varies_less_by_seed(monkeypatch):
     features = np.hstack(
         [features, np.random.default_rng(0).standard_normal((3000, 8), np.float32)]
     )
-    monkeypatch.setattr(training, "_UPDATES", 200)
+    for course in ("_ALONE", "_TEACHER"):
+        monkeypatch.setattr(training, course, training._TEACHER._replace(updates=200))
 
     def variation(teachers):
         monkeypatch.setattr(training, "_MOST_TEACHERS", teachers)
