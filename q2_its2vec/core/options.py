@@ -163,7 +163,8 @@ CLASSIFY = {
 
 CLASSIFY_SAMPLES = {
     "confidence": Option(
-        "Each lineage is cut at the deepest rank that reaches this confidence. 0 cuts nothing.",
+        "Each lineage is cut at the deepest rank that reaches this confidence. A species also "
+        "needs a consensus with few errors.",
         DEFAULT_CONFIDENCE,
         SHARE,
     )

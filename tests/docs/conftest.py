@@ -6,7 +6,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from q2_types.per_sample_sequences import CasavaOneEightSingleLanePerSampleDirFmt
 
+from q2_its2vec.core.samples.simulation import Sequencer
 from q2_its2vec.core.sequences.fasta import write_fasta
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
 from q2_its2vec.plugin.compat import Artifact, framework
@@ -72,6 +74,13 @@ def write_artifacts(folder, sequences, lineages):
     sites.rename("site").to_csv(folder / "metadata.tsv", sep="\t")
     counts = np.random.default_rng(0).integers(1, 200, (len(sites), len(reads)))
     save("table", "FeatureTable[Frequency]", pd.DataFrame(counts, sites.index, reads.ids))
+
+    (folder / "demux").mkdir()
+    for seed, sample in enumerate(sites.index):
+        text = Sequencer(0.03).fastq(reads.take(np.arange(60) % 3), np.random.default_rng(seed))
+        (folder / f"demux/{sample}_0_L001_R1_001.fastq.gz").write_bytes(gzip.compress(text))
+    demux = CasavaOneEightSingleLanePerSampleDirFmt(folder / "demux", "r")
+    save("demux", "SampleData[SequencesWithQuality]", demux)
 
     actions = framework.sdk.PluginManager().plugins["its2vec"].actions
     (classifier,) = actions["fit_classifier"](ref_seqs, ref_taxonomy)
