@@ -16,7 +16,7 @@ from q2_its2vec.core.samples.haplotypes import FEWEST_READS, haplotypes
 from q2_its2vec.core.samples.matching import MATCH, Matcher, match_greedily
 from q2_its2vec.core.samples.pileup import pile_up, spell, vote
 from q2_its2vec.core.samples.reads import Reads
-from q2_its2vec.core.samples.trimming import spacers_of
+from q2_its2vec.core.samples.trimming import extents, spacers_of
 
 # A sequence with more errors per base does not tell species apart.
 SOUND = 0.003
@@ -49,7 +49,10 @@ class Grouper:
     def group(self, reads: Reads, spans: np.ndarray) -> Groups:
         """Group trimmed reads, given in random order."""
         rates, lengths = reads.expected_errors() / reads.lengths, reads.lengths
-        best_first = np.argsort(rates - _ERRORS_PER_N * reads.called() / lengths, kind="stable")
+        # A consensus never outgrows its seed, so reads that end inside a spacer seed last.
+        starts, ends = extents(spans)
+        open_ends = (starts == 0).astype(int) + (ends == lengths)
+        best_first = np.lexsort([rates - _ERRORS_PER_N * reads.called() / lengths, open_ends])
         drafts = self._groups([], np.zeros(0))
         for turn in range(_TURNS):
             matches, is_last = self._match(reads, drafts), turn == _TURNS - 1

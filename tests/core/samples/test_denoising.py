@@ -7,6 +7,7 @@ import pytest
 from q2_its2vec.core.samples import denoising
 from q2_its2vec.core.samples.spool import spooled
 from q2_its2vec.core.samples.trimming import extents
+from q2_its2vec.core.sequences.batch import Sequences
 from q2_its2vec.core.simulation import simulate_reads
 from q2_its2vec.core.step1_spacers.spacers import find_spacers
 
@@ -71,6 +72,13 @@ def test_fragments_do_not_hide_a_sibling(amplicons, sequenced):
     common, rare = amplicons[0], changed(amplicons[0], 430, 530)
     found = denoised(sequenced({common: 200, common[:380]: 100, rare: 10}, 0.002))
     assert within(found, [common, rare])[1] - within(found, [common[:380]])[0] == 10
+
+
+def test_the_best_read_does_not_shorten_the_consensus_if_it_is_a_fragment(amplicons, fastq):
+    whole, (its,) = amplicons[0], its_of(Sequences.from_strings(amplicons[:1]))
+    reads = [(whole, "?" * len(whole))] * 30
+    for fragment in (whole[whole.index(its) + 25 :], whole[: whole.index(its) + len(its) - 25]):
+        assert denoised(fastq([*reads, fragment])) == {its: 31}
 
 
 def test_qualities_decide_whether_differences_are_real(amplicons, fastq):
