@@ -46,7 +46,7 @@ class Encoder:
         if self._lowest >= ord("@") and ord("S") < self._highest <= ord("j"):
             return ord("@")
         # One low value throughout is a placeholder. Taken for Q30, it lets the reads show better.
-        if self._lowest == self._highest < _LOWEST + 10:
+        if self._lowest == self._highest <= _LOWEST + 10:
             return self._lowest - 30
         return _LOWEST
 

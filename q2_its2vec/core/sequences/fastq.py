@@ -46,9 +46,14 @@ def read_blocks(path: FilePath) -> Iterator[Block]:
             block, used = _parse(whole, file_name(path))
             yield block
             if (not more and whole[used:].strip()) or len(text) - used > _LONGEST_RECORD:
-                start = whole[used : used + 80].splitlines()[0].decode(errors="replace")
+                start = _first_line(whole[used:].lstrip())
                 raise InputError(f"{block.file} is cut short in the record {start!r}.")
             text = more and text[used:] + more
+
+
+def first_header(path: FilePath) -> str:
+    """The start of a file's first line, once its first records are seen to be FASTQ."""
+    return next((_first_line(block.text[:80].tobytes()) for block in read_blocks(path)), "")
 
 
 def read_pairs(forward: FilePath, reverse: FilePath) -> Iterator[tuple[Block, Block]]:
@@ -66,6 +71,10 @@ def read_pairs(forward: FilePath, reverse: FilePath) -> Iterator[tuple[Block, Bl
         raise longer.error(0, "has no mate: the other file of the pair ends before it")
 
 
+def _first_line(text: bytes) -> str:
+    return text[:80].partition(b"\n")[0].rstrip().decode(errors="replace")
+
+
 def _parse(data: bytes, file: str) -> tuple[Block, int]:
     """The whole records at the start of the data, and the bytes that they take."""
     text = np.frombuffer(data, np.uint8)
@@ -76,6 +85,9 @@ def _parse(data: bytes, file: str) -> tuple[Block, int]:
     block, lengths = Block(text, lines, file), lines[:, :, 1] - lines[:, :, 0]
     malformed = (text[lines[:, HEADER, 0]] != ord("@")) | (text[lines[:, PLUS, 0]] != ord("+"))
     for record in np.flatnonzero(malformed | (lengths[:, BASES] != lengths[:, QUALITIES]))[:1]:
+        if not lengths[record, HEADER]:
+            after = _first_line(data[lines[record, HEADER, 0] :].lstrip())
+            raise InputError(f"{file} has a blank line before the record {after!r}.")
         if malformed[record]:
             raise block.error(record, "is not four lines: '@' and an ID, bases, '+', qualities")
         raise block.error(record, "does not have as many qualities as bases")

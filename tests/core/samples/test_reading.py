@@ -62,6 +62,7 @@ def test_files_as_they_are_saved_give_the_same_reads(fastq, text):
         (b">a\nACGT\n", "is not FASTQ"),
         (CLEAN + b"@c\nACGT\n+\nIII\n", "'@c' does not have as many qualities"),
         (CLEAN + b"@c\nAC\nGT\n+\nIIII\n", "'@c' is not four lines"),
+        (CLEAN + b"\n@c\nACGT\n+\nIIII\n", "has a blank line before the record '@c'"),
         (CLEAN + b"@c\nAC-T\n+\nIIII\n", "'@c' holds characters that are not IUPAC"),
         (CLEAN + b"@c\nACGT\n+\nI II\n", "'@c' holds characters that are not qualities"),
         (CLEAN + b"@c\nACG", "cut short in the record '@c'"),
@@ -85,8 +86,9 @@ def test_the_high_qualities_of_pacbio_are_not_phred_64(fastq):
     assert read_all(fastq([("ACG", "~~I")]))[1] == [[15, 15, 13]]
 
 
-def test_a_placeholder_quality_does_not_mask_the_bases(fastq):
-    assert read_all(fastq([("ACGT", "!!!!")]))[0] == ["ACGT"]
+@pytest.mark.parametrize("quality", "!+")
+def test_a_placeholder_quality_is_read_as_q30(fastq, quality):
+    assert read_all(fastq([("ACGT", quality * 4)]))[:2] == (["ACGT"], [[10] * 4])
 
 
 def test_a_tail_of_g_is_cut_but_a_short_run_stays(fastq):
