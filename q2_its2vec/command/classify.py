@@ -7,7 +7,6 @@ import click
 
 from q2_its2vec.command.options import CLASSIFIER, INPUT_FILE, with_options
 from q2_its2vec.command.progress import progress_bar, verbosity
-from q2_its2vec.core.errors import InputError
 from q2_its2vec.core.options import CLASSIFY, N_JOBS, threshold
 from q2_its2vec.core.threads import thread_count
 
@@ -45,13 +44,12 @@ def classify(
     """
     # Imported here, so that --help answers at once.
     from q2_its2vec.core.classifier import Classifier
+    from q2_its2vec.core.files import protect_inputs
     from q2_its2vec.core.storage import MANIFEST
 
     is_folder = os.path.isfile(os.path.join(classifier, MANIFEST))
     within = [entry.path for entry in os.scandir(classifier)] if is_folder else []
-    inputs = [path for path in (reads, classifier, *within) if os.path.isfile(path)]
-    if os.path.isfile(output) and any(os.path.samefile(output, path) for path in inputs):
-        raise InputError(f"The output would overwrite the input {output}.")
+    protect_inputs(output, [reads, classifier, *within])
     threads = thread_count(n_jobs)
     fitted = Classifier.load(classifier, threads)
     with progress_bar() as bar:

@@ -1,9 +1,10 @@
 """Input that can be read twice, and output that appears whole or not at all."""
 
 import gzip
+import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,13 @@ def rereadable(path: FilePath) -> Iterator[Path]:
         with open_file(path) as pipe, copy.open("wb") as file:
             shutil.copyfileobj(pipe, file)
         yield copy
+
+
+def protect_inputs(output: FilePath, inputs: Iterable[FilePath]) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    files = filter(os.path.isfile, inputs)
+    if os.path.isfile(output) and any(os.path.samefile(output, path) for path in files):
+        raise InputError(f"The output would overwrite the input {output}.")
 
 
 @contextmanager

@@ -54,11 +54,36 @@ def test_paired_takes_files_two_by_two(count, strain):
     assert results()[2]["merged pairs"].to_dict() == {"SRR7": 1}
 
 
+@pytest.mark.parametrize("ids, warns", [("a/1 a/2", True), ("a a", True), ("a1 a2", False)])
+def test_mates_that_are_taken_for_samples_get_a_warning(count, caplog, ids, warns):
+    files = "SRR7_1.fastq", "SRR7_2.fastq"
+    for file, name in zip(files, ids.split(), strict=True):
+        Path(file).write_text(f"@{name} length=4\nACGT\n+\nIIII\n")
+    assert count(*files).status == 0
+    assert ("'SRR7_1', 'SRR7_2' share read IDs" in caplog.text) == warns
+
+
+def test_a_wrong_file_is_found_before_any_sample_is_classified(count, data):
+    done = count(write("a.fastq", ["ACGT"]), data.fasta)
+    assert done.status == 1 and "asvs.fasta is not FASTQ" in done.err
+    assert not Path("counts").exists()
+
+
+def test_an_input_is_not_overwritten(count):
+    Path("counts").mkdir()
+    done = count(write("counts/stats.tsv", ["ACGT"]))
+    assert done.status == 1 and "would overwrite the input" in done.err
+    assert Path("counts/stats.tsv").read_text().startswith("@r0")
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
         (["a_S1_L001_R1_001.fastq", "a_S1_L002_R1_001.fastq"], "would be the sample 'a'"),
         (["--paired", "a.fastq"], "an even number of files"),
+        (["--paired", "a.fastq", "a.fastq"], "a.fastq is given as its own mate"),
+        ([".fastq"], "cannot be named ''"),
+        (["caf\udce9.fastq"], r"cannot be named 'caf\udce9'"),
     ],
 )
 def test_files_that_make_no_samples_are_refused(count, arguments, message):

@@ -17,6 +17,8 @@ from q2_its2vec.core.sequences.fasta import FilePath
 from q2_its2vec.core.step5_naming.table import FEATURE_ID, TAXON
 from q2_its2vec.core.taxonomy.tree import UNASSIGNED
 
+FILES = "table.tsv", "taxonomy.tsv", "stats.tsv"
+
 log = logging.getLogger(__name__)
 
 
@@ -40,10 +42,10 @@ class Tables(NamedTuple):
         return cls(counts.T.tocsr(), taxonomy, stats.rename_axis("sample-id"))
 
     def write(self, folder: Path) -> None:
-        """Write table.tsv, taxonomy.tsv and stats.tsv."""
+        """Write the `FILES`."""
         table = pd.DataFrame(self.counts.toarray(), self.taxonomy.index, self.stats.index)
-        for name, frame in (("table", table), ("taxonomy", self.taxonomy), ("stats", self.stats)):
-            with open_output(folder / f"{name}.tsv") as file:
+        for name, frame in zip(FILES, (table, self.taxonomy, self.stats), strict=True):
+            with open_output(folder / name) as file:
                 frame.to_csv(file, sep="\t")
 
 
