@@ -10,8 +10,9 @@ from q2_types.per_sample_sequences import (
 )
 from q2_types.sample_data import SampleData
 
-from q2_its2vec.plugin.compat import Metadata, SemanticType, ValidationError, framework, model
+from q2_its2vec.plugin.compat import SemanticType, ValidationError, model
 from q2_its2vec.plugin.registry import plugin
+from q2_its2vec.plugin.types.metadata_files import metadata_columns, register_metadata_type
 
 ClassificationStats = SemanticType("ClassificationStats", variant_of=SampleData.field["type"])
 
@@ -44,11 +45,7 @@ class ClassificationStatsFormat(model.TextFileFormat):
     """A metadata file with counts of reads for each sample."""
 
     def _validate_(self, level: str) -> None:
-        try:
-            columns = Metadata.load(str(self)).columns
-        except framework.metadata.MetadataFileError as error:
-            raise ValidationError(str(error)) from error
-        if "input" not in columns:
+        if "input" not in metadata_columns(self):
             raise ValidationError("It needs the columns of classify-samples.")
 
 
@@ -57,21 +54,9 @@ ClassificationStatsDirectoryFormat = model.SingleFileDirectoryFormat(
 )
 
 plugin.register_semantic_types(ClassificationStats)
-plugin.register_formats(ClassificationStatsFormat, ClassificationStatsDirectoryFormat)
-plugin.register_artifact_class(
+register_metadata_type(
     SampleData[ClassificationStats],
+    ClassificationStatsFormat,
     ClassificationStatsDirectoryFormat,
-    description="What classify-samples made of each sample's reads.",
+    "What classify-samples made of each sample's reads.",
 )
-
-
-@plugin.register_transformer
-def write_stats(stats: Metadata) -> ClassificationStatsFormat:  # type: ignore[valid-type]
-    table = ClassificationStatsFormat()
-    Metadata.save(stats, str(table))
-    return table
-
-
-@plugin.register_transformer
-def read_stats(table: ClassificationStatsFormat) -> Metadata:  # type: ignore[valid-type]
-    return Metadata.load(str(table))

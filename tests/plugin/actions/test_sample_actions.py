@@ -10,7 +10,7 @@ from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.samples.simulation import Sequencer
 from q2_its2vec.core.settings import FitSettings
 from q2_its2vec.core.simulation import simulate_reads, simulate_reference
-from q2_its2vec.plugin.compat import Artifact, Collection, Metadata, framework
+from q2_its2vec.plugin.compat import Artifact, Collection, Metadata, ValidationError, framework
 
 PLUGINS = framework.sdk.PluginManager().plugins
 classify_samples = PLUGINS["its2vec"].actions["classify_samples"]
@@ -84,3 +84,13 @@ def test_parallel_samples_are_tasks_and_give_the_serial_tables(
         .to_dataframe()
         .equals(serial.stats.view(Metadata).to_dataframe())
     )
+
+
+@pytest.mark.parametrize("kind", ["SampleData[ClassificationStats]", "CurationReport"])
+@pytest.mark.parametrize(
+    "text, message", [("id\tdepth\na\t1\n", "needs the columns"), ("depth\n1\n", "ID column")]
+)
+def test_other_tables_are_not_imported_as_reports(tmp_path, kind, text, message):
+    (path := tmp_path / "table.tsv").write_text(text)
+    with pytest.raises(ValidationError, match=message):
+        Artifact.import_data(kind, path)
