@@ -49,11 +49,20 @@ class Run(NamedTuple):
         with xopen(path, "wb", threads=0) as file:
             for reads in _shuffled(molecules, counts, rng):
                 reads = _with_chimeras(reads, self.chimeras, rng) if self.chimeras else reads
-                broken = rng.random(len(reads)) < self.fragments
-                ends = reads.lengths - rng.integers(np.where(broken, reads.lengths, adapter))
                 reads = reads.flipped(rng.random(len(reads)) < 0.5)
+                reads = _with_fragments(reads, self.fragments, rng) if self.fragments else reads
+                ends = reads.lengths - rng.integers(adapter, size=len(reads))
                 reads = reads.cut(rng.integers(adapter, size=len(reads)), ends)
                 file.write(self.sequencer.fastq(reads, rng))
+
+
+def _with_fragments(reads: Sequences, share: float, rng: np.random.Generator) -> Sequences:
+    """Some molecules broke before their adapters were ligated."""
+    rows, adapter = reads.strings(), len(_NANOPORE_ADAPTER)
+    for row in np.flatnonzero(rng.random(len(rows)) < share):
+        whole = rows[row]
+        rows[row] = whole[: rng.integers(adapter, len(whole) - adapter)] + whole[-adapter:]
+    return Sequences.from_strings(rows, reads.ids)
 
 
 def _with_chimeras(reads: Sequences, share: float, rng: np.random.Generator) -> Sequences:

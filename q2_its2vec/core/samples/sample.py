@@ -49,43 +49,44 @@ def count_taxa(
     """Classify the reads of one FASTQ file, or of the two of a pair."""
     taxonomy, witnesses = classifier.reference.taxonomy, Witnesses()
     named: Counter[tuple[str, str]] = Counter()
-    species: dict[str, tuple[int, str]] = {}
+    species: dict[str, int] = {}
     with spooled(paths) as spool:
         stats = Counter({"input": len(spool.lengths), "merged pairs": spool.merged})
         named[UNASSIGNED, Stop.TOO_SHORT.value] = int((spool.lengths < SHORTEST_READ).sum())
         for groups in denoise(spool, classifier.reference.is_its, n_jobs):
             consensus, sizes = groups.consensus.sequences(), groups.sizes.tolist()
             names = classifier.classify(consensus, confidence, n_jobs=n_jobs)
-            species |= _species_and_parents(taxonomy, set(names[TAXON]))
+            species |= _species_nodes(taxonomy, set(names[TAXON]))
             its = consensus.cut(*extents(groups.spans)).rows()
             columns = names[TAXON], names[STOP_REASON], sizes, groups.is_sound, its
             for taxon, stop, size, is_sound, bases in zip(*columns, strict=True):
                 named[taxon, stop] += size
                 stats["in groups"] += size * (size > 1)
                 if is_sound:
-                    witnesses.add(species[taxon][0] if taxon in species else None, size, bases)
+                    witnesses.add(species.get(taxon), size, bases)
             named[UNASSIGNED, Stop.NOT_ITS.value] += groups.not_its
 
     taxa: Counter[str] = Counter()
-    present = witnesses.species()
+    rank = species_rank(taxonomy.rank_names)
+    present = set(taxonomy.ancestors[list(witnesses.species())].ravel().tolist())
     for (taxon, stop), count in named.items():
-        if taxon in species and species[taxon][0] not in present:
-            taxon = species[taxon][1]
-        fate = NO_NAME if taxon == UNASSIGNED else AT_SPECIES if taxon in species else ABOVE_SPECIES
+        node = species.get(taxon, ROOT)
+        while taxonomy.ranks[node] >= rank and node not in present:
+            node = int(taxonomy.parents[node])
+            taxon = taxonomy.lineage(node)
+        fate = AT_SPECIES if taxonomy.ranks[node] >= rank else ABOVE_SPECIES
+        fate = NO_NAME if taxon == UNASSIGNED else fate
         taxa[taxon] += count
         stats[_FATE_OF_STOP.get(stop, fate)] += count
     return SampleCounts(+taxa, stats)
 
 
-def _species_and_parents(taxonomy: Taxonomy, lineages: set[str]) -> dict[str, tuple[int, str]]:
-    """For those lineages that reach a species: its node, and the lineage above it."""
-    rank = species_rank(taxonomy.rank_names)
+def _species_nodes(taxonomy: Taxonomy, lineages: set[str]) -> dict[str, int]:
+    """The nodes of at least those lineages that reach a species or a species hypothesis."""
     last_names = {lineage.rpartition(";")[2] for lineage in lineages}
-    found = {}
-    for node in np.flatnonzero(taxonomy.ranks >= rank).tolist():
-        if taxonomy.labels[node].rpartition(";")[2] in last_names:
-            path = taxonomy.ancestors[node]
-            above = int(path[:rank].max(initial=ROOT))
-            parent = taxonomy.lineage(above) if above else UNASSIGNED
-            found[taxonomy.lineage(node)] = int(path[rank:][path[rank:] >= 0][0]), parent
-    return found
+    nodes = np.flatnonzero(taxonomy.ranks >= species_rank(taxonomy.rank_names)).tolist()
+    return {
+        taxonomy.lineage(node): node
+        for node in nodes
+        if taxonomy.labels[node].rpartition(";")[2] in last_names
+    }

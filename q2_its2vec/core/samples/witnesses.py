@@ -1,4 +1,7 @@
-"""Which species a sample holds: those with a sound consensus that is no mix of commoner ones."""
+"""Which species a sample holds: those with a sound consensus that is no mix of commoner ones.
+
+A species hypothesis needs one of its own too.
+"""
 
 from collections import defaultdict
 from itertools import takewhile
@@ -10,6 +13,8 @@ from q2_its2vec.core.samples.haplotypes import FEWEST_READS
 _PARENT_RATIO = 2
 # Parents are looked up by so many bases of an end.
 _KEY = 12
+# Errors in a homopolymer lose up to so many bases. A longer deletion is the organism's own.
+_SLIP = 3
 
 
 class Witnesses:
@@ -25,18 +30,23 @@ class Witnesses:
             self._commonest[species] = max(self._commonest.get(species, (0, b"")), (size, its))
         if size >= FEWEST_READS:
             for step in (1, -1):
-                self._parents[step, its[::step][:_KEY]].append((size, its[::step]))
+                self._parents[step, its[::step][:_KEY]].append((size, its))
 
     def species(self) -> set[int]:
         """The species that have a witness."""
-        return {
-            species
-            for species, (size, its) in self._commonest.items()
-            if self._inherited(size, its, 1) + self._inherited(size, its[::-1], -1) < len(its)
-        }
+        return {species for species, found in self._commonest.items() if not self._is_mix(*found)}
 
-    def _inherited(self, size: int, its: bytes, step: int) -> int:
-        """The most bases of one end that a commoner consensus has too."""
-        parents = self._parents.get((step, its[:_KEY]), [])
-        commoner = (parent for reads, parent in parents if reads >= _PARENT_RATIO * size)
-        return max((sum(takewhile(bool, map(eq, its, each))) for each in commoner), default=0)
+    def _is_mix(self, size: int, its: bytes) -> bool:
+        (left, first), (right, second) = (self._inherited(size, its, step) for step in (1, -1))
+        is_deletion = first == second and len(first) - len(its) > _SLIP
+        return (max(left, right) if is_deletion else left + right) >= len(its)
+
+    def _inherited(self, size: int, its: bytes, step: int) -> tuple[int, bytes]:
+        """The most bases of one end that a commoner consensus has too, and that consensus."""
+        end = its[::step]
+        shared = (
+            (sum(takewhile(bool, map(eq, end, parent[::step]))), parent)
+            for reads, parent in self._parents.get((step, end[:_KEY]), [])
+            if reads >= _PARENT_RATIO * size
+        )
+        return max(shared, default=(0, b""))

@@ -109,3 +109,22 @@ def test_a_real_mock_community_gives_each_member_and_no_other(shared):
     assert sorted(edits.argmin(axis=1)) == list(range(len(members)))
     assert edits.min(axis=1).max() <= 2
     assert groups.sizes[groups.sizes > 2].sum() >= 0.95 * len(spool.lengths)
+
+
+@pytest.mark.parametrize("lost, species", [(2, {1}), (11, {1, 2})])
+def test_a_long_deletion_is_a_sibling_but_a_slip_or_a_fragment_is_not(random_bases, lost, species):
+    whole, witnesses = random_bases(300).encode(), Witnesses()
+    witnesses.add(1, 100, whole)
+    witnesses.add(2, 10, whole[:150] + whole[150 + lost :])
+    witnesses.add(3, 10, whole[:200])
+    assert witnesses.species() == species
+
+
+def test_a_doubtful_read_adds_no_second_hypothesis_to_a_species(small_reference, fastq):
+    sequences, lineages = small_reference
+    names = [f"{lineages[row // 6 * 6]};sh__SH{row // 3:06}.10FU" for row in range(len(lineages))]
+    classifier = Classifier.fit(sequences, names, FitSettings.resolve())
+    sure, other = sequences.take([0, 3]).strings()
+    for quality, taxon in (("I", names[3]), ("0", lineages[0])):
+        path = fastq([(sure, "I" * len(sure)), (other, quality * len(other))])
+        assert count_taxa([path], classifier, 0.7).taxa == {names[0]: 1, taxon: 1}

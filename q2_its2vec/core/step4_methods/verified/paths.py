@@ -11,7 +11,7 @@ from q2_its2vec.core.step4_methods.verified.proposals import Proposals
 _LEAST_RELATIVE_WEIGHT = 0.02
 # So that a path goes on to a leaf however unlikely that is.
 _LEAST_GAIN = 1e-9
-# Nor does one of them fall far below it, though the likelier one stays ahead.
+# No identical reference falls far below an equal share, though the likelier one stays ahead.
 _LEAST_OF_A_SHARE = 0.8
 # Placeholders are earned by a probability to this power: half of them at 0.84, hardly any at 0.5.
 _PLACEHOLDER_POWER = 4
