@@ -122,9 +122,10 @@ def test_a_long_deletion_is_a_sibling_but_a_slip_or_a_fragment_is_not(random_bas
 
 def test_a_doubtful_read_adds_no_second_hypothesis_to_a_species(small_reference, fastq):
     sequences, lineages = small_reference
-    names = [f"{lineages[row // 6 * 6]};sh__SH{row // 3:06}.10FU" for row in range(len(lineages))]
+    lineages = lineages[:-3] + lineages[:3]
+    names = [f"{lineage};sh__SH{row // 3:06}.10FU" for row, lineage in enumerate(lineages)]
     classifier = Classifier.fit(sequences, names, FitSettings.resolve())
-    sure, other = sequences.take([0, 3]).strings()
-    for quality, taxon in (("I", names[3]), ("0", lineages[0])):
+    sure, other = sequences.take([0, len(names) - 1]).strings()
+    for quality, taxon in (("I", names[-1]), ("0", lineages[0])):
         path = fastq([(sure, "I" * len(sure)), (other, quality * len(other))])
         assert count_taxa([path], classifier, 0.7).taxa == {names[0]: 1, taxon: 1}
