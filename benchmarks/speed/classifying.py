@@ -41,6 +41,7 @@ def per_read(work: Workspace) -> Iterator[Target]:
     naive_bayes = slope(
         two_sizes(work, _NAIVE_BAYES_READS),
         lambda reads: peers.naive_bayes(reads.artifact, bayes, output).seconds,
+        repeats=1,
     )
     kraken2 = slope(two_sizes(work, MANY_READS), lambda reads: _kraken(work, reads, 1).seconds)
     loaded, sizes = load(classifier), two_sizes(work, _IN_PROCESS_READS)
@@ -171,7 +172,6 @@ def _warm(work: Workspace, classifier: Path, reads: Reads) -> Cost:
 
 def _command_slope(work: Workspace, classifier: Path) -> float:
     sizes = two_sizes(work, MANY_READS)
-    classify(work, classifier, sizes[0], 1)  # This run may compile.
     return slope(sizes, lambda reads: classify(work, classifier, reads, 1).seconds)
 
 

@@ -14,7 +14,6 @@ from q2_its2vec.plugin.compat import Artifact
 
 FEW_READS = 100
 MANY_READS = 100_000
-_REPEATS = 2
 
 
 def print_costs(title: str, costs: Mapping[str, Cost]) -> None:
@@ -53,11 +52,14 @@ def load(classifier: Path) -> Classifier:
     return Artifact.load(classifier).view(Classifier)
 
 
-def slope(sizes: Sequence[Reads], seconds: Callable[[Reads], float]) -> float:
-    """Seconds a read, from a smaller and a larger input, so that start-up cancels out."""
+def slope(sizes: Sequence[Reads], seconds: Callable[[Reads], float], repeats: int = 3) -> float:
+    """Seconds a read, from a smaller and a larger input, so that start-up cancels out.
+
+    The best of the repeats leaves out compiling, and other loads on the machine.
+    """
     small, large = sizes
-    start_up = seconds(small)
-    extra = seconds(large) - start_up
+    start_up, whole = (min(seconds(reads) for _ in range(repeats)) for reads in sizes)
+    extra = whole - start_up
     # Where noise hides the difference there is no figure, and so no target is met.
     return extra / (large.size - small.size) if extra > 0 else math.nan
 
@@ -66,16 +68,10 @@ def slope_in_process(
     work: Workspace, classifier: Classifier, sizes: Sequence[Reads], threads: int = 1
 ) -> float:
     """Seconds a read from a FASTA file to a table, without QIIME 2's packing and checksums."""
-
-    def seconds(reads: Reads) -> float:
-        table = work.scratch("classification.tsv")
-        # The best of the repeats leaves out the loading of kernels and of mapped arrays.
-        return min(
-            timed(classifier.classify_file, reads.fasta, table, n_jobs=threads)
-            for _ in range(_REPEATS)
-        )
-
-    return slope(sizes, seconds)
+    table = work.scratch("classification.tsv")
+    return slope(
+        sizes, lambda reads: timed(classifier.classify_file, reads.fasta, table, n_jobs=threads)
+    )
 
 
 def timed(function: Callable[..., object], *arguments: object, **options: object) -> float:
