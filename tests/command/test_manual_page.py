@@ -28,7 +28,7 @@ def blocks(data, program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for path in (data.reference, data.fasta):
         shutil.copy(path, tmp_path)
-    return re.findall(r"^```(\w+)\n(.*?)^```$", PAGE.read_text("utf-8"), re.M | re.S)
+    return re.findall(r"^```(sh|r)\n(.*?)^```$", PAGE.read_text("utf-8"), re.M | re.S)
 
 
 def test_results_reach_phyloseq_and_a_table_for_funguild(blocks, data):
