@@ -64,8 +64,8 @@ def test_the_estimate_follows_the_sample_in_memory_streamed_and_from_a_table(
     write_fasta(reads, tmp_path / "reads.fasta")
     classifier.classify_file(tmp_path / "reads.fasta", tmp_path / "names.tsv", novelty="estimate")
     written = pd.read_csv(tmp_path / "names.tsv", sep="\t", index_col=0)
-    # pandas 3 reads text as a type of its own.
-    assert_frame_equal(written, table, check_dtype=False, check_index_type=False)
+    # pandas 3 reads the IDs as a type of its own.
+    assert_frame_equal(written, table, check_index_type=False)
     own, assumed = np.hsplit(classifier.classify(reads)[list(MIX_COLUMNS)].to_numpy(), 2)
     assert estimate_novelty(own, assumed[0]) == pytest.approx(share, abs=0.05)
 
