@@ -19,8 +19,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# In a kernel `int` keeps its argument's width, and each width has the callee compiled anew.
+# In a kernel each width of an argument, and each literal value, has the callee compiled anew.
 int64: Callable[[Any], int] = cast(Any, np.int64)
+boolean: Callable[[Any], bool] = cast(Any, np.bool_)
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from q2_its2vec.core.compiled import in_place, inlined, int64
+from q2_its2vec.core.compiled import boolean, in_place, inlined, int64
 from q2_its2vec.core.lanes import prefetch
 from q2_its2vec.core.step1_spacers.gaps import count_ns, has_gap, next_gap
 from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER, SHORTEST_SPACER
@@ -83,12 +83,21 @@ def _aim(
     anchored = True
     for lane, row in enumerate(rows):
         near = row >= 0 and (targets.reach[row] == FAR or shares[lane] >= _SHARE_WITHIN_REACH)
-        lanes.ends[lane] = targets.places[row, spacer, 0]
-        lanes.lengths[lane] = near * targets.places[row, spacer, 1]
-        for line in range(3):
-            prefetch(targets.words, 4 * lanes.ends[lane] - 16 * line - 1)
-        anchored &= targets.anchored[row, spacer] | (lanes.lengths[lane] == 0)
+        anchored &= _aim_lane(targets, row, spacer, near, lanes, lane)
     return anchored
+
+
+@inlined
+def _aim_lane(
+    targets: Targets, row: int, stretch: int, counts: bool, lanes: Comparison, lane: int
+) -> bool:
+    """Point a lane at a stretch, or at none; return whether the band suits it."""
+    lanes.ends[lane] = targets.places[row, stretch, 0]
+    lanes.lengths[lane] = counts * targets.places[row, stretch, 1]
+    for line in range(3):
+        prefetch(targets.words, 4 * lanes.ends[lane] - 16 * line - 1)
+    # 5.8S ends where ITS2 starts.
+    return bool(targets.anchored[row, min(stretch, ITS2)] | (lanes.lengths[lane] == 0))
 
 
 @in_place
@@ -106,7 +115,7 @@ def _compare(
     forward = piece[:: -1 if stretch == ITS2 else 1]
     overlap_distances(forward, targets.words, banded, lanes)
     if banded and _left_the_band(len(piece), shares, lanes):
-        overlap_distances(forward, targets.words, not banded, lanes)
+        overlap_distances(forward, targets.words, boolean(False), lanes)
     own = count_ns(piece, 0, len(piece))
     for lane, row in enumerate(rows):
         unknown, overlap = own, lanes.overlaps[lane]
@@ -173,11 +182,9 @@ def _add_gene_edits(
     targets: Targets, hits: Hits, read: int, gene: np.ndarray, lanes: Comparison, counts: np.ndarray
 ) -> None:
     """Where both have all of 5.8S, add the edits in it beyond the fewest of any hit."""
-    banded = True
+    banded = boolean(True)
     for lane, row in enumerate(hits.rows[read]):
-        lanes.ends[lane] = targets.places[row, GENE, 0]
-        lanes.lengths[lane] = (hits.spacers[read, lane] == 3) * targets.places[row, GENE, 1]
-        banded &= targets.anchored[row, ITS2] | (lanes.lengths[lane] == 0)
+        banded &= _aim_lane(targets, row, GENE, hits.spacers[read, lane] == 3, lanes, lane)
     rows, shares = hits.rows[read], hits.kmer_shares[read]
     _compare(gene, targets, rows, shares, int64(GENE), banded, lanes, counts)
     fewest = len(gene)

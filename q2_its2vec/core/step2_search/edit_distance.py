@@ -56,7 +56,7 @@ class Comparison(NamedTuple):
 
 @in_place
 def overlap_distances(
-    piece: np.ndarray, words: np.ndarray, banded: bool | np.bool_, lanes: Comparison
+    piece: np.ndarray, words: np.ndarray, banded: bool, lanes: Comparison
 ) -> None:
     """Compare the piece with the lanes' stretches. One of length 0 overlaps nothing."""
     longest = 0

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from q2_its2vec.core.compiled import in_place
+from q2_its2vec.core.compiled import boolean, in_place
 from q2_its2vec.core.step1_spacers.gaps import count_ns
 from q2_its2vec.core.step1_spacers.genes import GENES, R58, known_genes
 from q2_its2vec.core.step1_spacers.spacers import LONGEST_SPACER
@@ -60,7 +60,7 @@ def _compare(
         start, end = genes[row]
         unknown, best = count_ns(codes, start, end), -1
         if end - start - unknown > _PRIMER:
-            overlap_distances(codes[start:end:1], words, np.bool_(False), lanes)
+            overlap_distances(codes[start:end:1], words, boolean(False), lanes)
             for lane, overlap in enumerate(lanes.overlaps):
                 if overlap - 2 * lanes.edits[lane] > best:
                     best = overlap - 2 * lanes.edits[lane]
