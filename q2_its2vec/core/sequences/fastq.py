@@ -26,8 +26,8 @@ class Block(NamedTuple):
 
     def error(self, record: int, fault: str) -> InputError:
         """An error that names the file and a record."""
-        header = self.text[slice(*self.lines[record, HEADER])][:80].tobytes()
-        return InputError(f"{self.file}: the record {header.decode(errors='replace')!r} {fault}.")
+        header = _first_line(self.text[slice(*self.lines[record, HEADER])].tobytes())
+        return InputError(f"{self.file}: the record {header!r} {fault}.")
 
 
 def read_blocks(path: FilePath) -> Iterator[Block]:

@@ -33,15 +33,10 @@ def write_tsv(table: pd.DataFrame, path: Path, is_metadata: bool = False) -> Non
 
     In QIIME 2 metadata the first column must match other files, so an ID like 001 stays as it is.
     """
-    guarded = {
-        spreadsheet_text(str(name)): (
-            column if _is_numeric(column) else _texts(column).map(spreadsheet_text)
-        )
-        for name, column in table.items()
-    }
+    guarded = {spreadsheet_text(str(name)): _cells(column) for name, column in table.items()}
     if is_metadata:
         guarded[table.columns[0]] = table.iloc[:, 0].map(_metadata_id)
-    pd.DataFrame(guarded).to_csv(path, sep="\t", index=False, float_format="%.6g")
+    pd.DataFrame(guarded).to_csv(path, sep="\t", index=False)
 
 
 def encode_columns(table: pd.DataFrame, decimals: Mapping[str, int]) -> list[dict[str, Any]]:
@@ -62,6 +57,15 @@ def _encode(column: pd.Series, decimals: int) -> dict[str, Any]:
     codes, texts = pd.factorize(_texts(column), sort=True)
     wide = max(map(len, texts), default=0) > _WIDEST_CELL
     return {"texts": list(texts), "values": codes.tolist(), "wide": wide}
+
+
+def _cells(column: pd.Series) -> pd.Series:
+    if is_integer_dtype(column):
+        return column
+    values = column if is_float_dtype(column) else _texts(column)
+    write = "{:.6g}".format if is_float_dtype(column) else spreadsheet_text
+    # Values repeat, so each is written once.
+    return values.map({value: write(value) for value in values.dropna().unique()})
 
 
 def _is_numeric(column: pd.Series) -> bool:
