@@ -12,7 +12,7 @@ from q2_its2vec.core.classifier import Classifier
 from q2_its2vec.core.limits import SHORTEST_READ
 from q2_its2vec.core.samples.denoising import denoise
 from q2_its2vec.core.samples.spool import spooled
-from q2_its2vec.core.samples.trimming import extents
+from q2_its2vec.core.samples.trimming import bounded_ends, extents
 from q2_its2vec.core.samples.witnesses import Witnesses
 from q2_its2vec.core.sequences.fasta import FilePath
 from q2_its2vec.core.step5_naming.stops import Stop
@@ -58,12 +58,13 @@ def count_taxa(
             names = classifier.classify(consensus, confidence, n_jobs=n_jobs)
             species |= _species_nodes(taxonomy, set(names[TAXON]))
             its = consensus.cut(*extents(groups.spans)).rows()
-            columns = names[TAXON], names[STOP_REASON], sizes, groups.is_sound, its
-            for taxon, stop, size, is_sound, bases in zip(*columns, strict=True):
+            ends = bounded_ends(groups.spans, consensus.lengths).tolist()
+            columns = names[TAXON], names[STOP_REASON], sizes, groups.is_sound, its, ends
+            for taxon, stop, size, is_sound, bases, bounded in zip(*columns, strict=True):
                 named[taxon, stop] += size
                 stats["in groups"] += size * (size > 1)
                 if is_sound:
-                    witnesses.add(species.get(taxon), size, bases)
+                    witnesses.add(species.get(taxon), size, bases, bounded)
             named[UNASSIGNED, Stop.NOT_ITS.value] += groups.not_its
 
     taxa: Counter[str] = Counter()

@@ -26,6 +26,12 @@ def extents(
     return starts.min(axis=1).clip(0), ends
 
 
+def bounded_ends(spans: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """For each read, at how many of its spacers' ends it goes on, up to four."""
+    counts: np.ndarray = ((spans > 0) & (spans < lengths[:, None, None])).sum(axis=(1, 2))
+    return counts
+
+
 def trim(reads: Reads, is_its: bool) -> tuple[Reads, np.ndarray]:
     """The reads turned forward and cut, and their spacers' spans. Mere rRNA is left empty."""
     strands, spans, _ = spacers_of(reads, is_its)

@@ -1,11 +1,15 @@
-"""Which species a sample holds: those with a sound consensus that is no mix of commoner ones.
+"""Which species a sample holds: those with a sound consensus that commoner ones do not explain.
 
-A species hypothesis needs one of its own too.
+They explain a mix of two of them, and a fragment of one. A species hypothesis needs a consensus of
+its own too.
 """
 
 from collections import defaultdict
 from itertools import takewhile
 from operator import eq
+from typing import NamedTuple
+
+import edlib
 
 from q2_its2vec.core.samples.haplotypes import FEWEST_READS
 
@@ -15,38 +19,62 @@ _PARENT_RATIO = 2
 _KEY = 12
 # Errors in a homopolymer lose up to so many bases. A longer deletion is the organism's own.
 _SLIP = 3
+# A broken end may run on into an adapter and a barcode, and a lone read may have an error or two.
+_ADAPTER, _FRAGMENT_EDITS = 80, 2
+
+
+class _Consensus(NamedTuple):
+    size: int
+    its: bytes
+    bounded_ends: int
 
 
 class Witnesses:
     """Keeps each species' commonest sound consensus, and every consensus that could be a parent."""
 
     def __init__(self) -> None:
-        self._commonest: dict[int, tuple[int, bytes]] = {}
-        self._parents: dict[tuple[int, bytes], list[tuple[int, bytes]]] = defaultdict(list)
+        self._commonest: dict[int, _Consensus] = {}
+        self._parents: dict[tuple[int, bytes], list[_Consensus]] = defaultdict(list)
 
-    def add(self, species: int | None, size: int, its: bytes) -> None:
-        """Note a sound consensus, cut to begin and end with its spacers."""
+    def add(self, species: int | None, size: int, its: bytes, bounded_ends: int = 0) -> None:
+        """Note a sound consensus, cut to its spacers, and how many of their ends rRNA bounds."""
+        found = _Consensus(size, its, bounded_ends)
         if species is not None:
-            self._commonest[species] = max(self._commonest.get(species, (0, b"")), (size, its))
+            self._commonest[species] = max(self._commonest.get(species, found), found)
         if size >= FEWEST_READS:
             for step in (1, -1):
-                self._parents[step, its[::step][:_KEY]].append((size, its))
+                self._parents[step, its[::step][:_KEY]].append(found)
 
     def species(self) -> set[int]:
         """The species that have a witness."""
-        return {species for species, found in self._commonest.items() if not self._is_mix(*found)}
+        return {
+            species
+            for species, own in self._commonest.items()
+            if not (self._is_mix(own) or self._is_fragment(own, 1) or self._is_fragment(own, -1))
+        }
 
-    def _is_mix(self, size: int, its: bytes) -> bool:
-        (left, first), (right, second) = (self._inherited(size, its, step) for step in (1, -1))
-        is_deletion = first == second and len(first) - len(its) > _SLIP
-        return (max(left, right) if is_deletion else left + right) >= len(its)
+    def _is_mix(self, own: _Consensus) -> bool:
+        (left, first), (right, second) = (self._inherited(own, step) for step in (1, -1))
+        is_deletion = first == second and len(first) - len(own.its) > _SLIP
+        return (max(left, right) if is_deletion else left + right) >= len(own.its)
 
-    def _inherited(self, size: int, its: bytes, step: int) -> tuple[int, bytes]:
+    def _is_fragment(self, own: _Consensus, step: int) -> bool:
+        """Whether it has one end of a commoner consensus that is more complete."""
+        end = own.its[::step][: max(len(own.its) - _ADAPTER, _KEY)]
+        return any(
+            edlib.align(end, parent.its[::step], "SHW", k=_FRAGMENT_EDITS)["editDistance"] >= 0
+            for parent in self._commoner(own, step)
+            if parent.bounded_ends > own.bounded_ends
+        )
+
+    def _inherited(self, own: _Consensus, step: int) -> tuple[int, bytes]:
         """The most bases of one end that a commoner consensus has too, and that consensus."""
-        end = its[::step]
         shared = (
-            (sum(takewhile(bool, map(eq, end, parent[::step]))), parent)
-            for reads, parent in self._parents.get((step, end[:_KEY]), [])
-            if reads >= _PARENT_RATIO * size
+            (sum(takewhile(bool, map(eq, own.its[::step], parent.its[::step]))), parent.its)
+            for parent in self._commoner(own, step)
         )
         return max(shared, default=(0, b""))
+
+    def _commoner(self, own: _Consensus, step: int) -> list[_Consensus]:
+        parents = self._parents.get((step, own.its[::step][:_KEY]), [])
+        return [parent for parent in parents if parent.size >= _PARENT_RATIO * own.size]

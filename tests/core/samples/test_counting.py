@@ -129,3 +129,17 @@ def test_a_doubtful_read_adds_no_second_hypothesis_to_a_species(small_reference,
     for quality, taxon in (("I", names[-1]), ("0", lineages[0])):
         path = fastq([(sure, "I" * len(sure)), (other, quality * len(other))])
         assert count_taxa([path], classifier, 0.7).taxa == {names[0]: 1, taxon: 1}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    "errors, bounded_ends, species", [(1, 1, {1}), (4, 1, {1, 2}), (1, 4, {1, 2})]
+)
+def test_a_fragment_with_an_adapter_witnesses_no_species(
+    random_bases, step, errors, bounded_ends, species
+):
+    whole, witnesses = random_bases(400), Witnesses()
+    fragment = whole[:50] + "N" * errors + whole[50 + errors : 200] + random_bases(60)
+    witnesses.add(1, 100, whole[::step].encode(), 4)
+    witnesses.add(2, 3, fragment[::step].encode(), bounded_ends)
+    assert witnesses.species() == species
