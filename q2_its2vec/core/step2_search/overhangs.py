@@ -54,7 +54,7 @@ def _open_ends(hits: Hits) -> np.ndarray:
     starts, ends = hits.spans[..., 0], hits.spans[..., 1]
     is_open = (starts == 0) != (ends == np.diff(hits.offsets)[:, None])
     is_open |= (ends - starts == LONGEST_SPACER) & has_both_spacers(hits.spans)[:, None]
-    present: np.ndarray = is_open & (ends > starts)
+    present: np.ndarray = is_open & (ends > starts) & hits.has_motif[:, None]
     return present
 
 

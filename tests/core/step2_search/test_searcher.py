@@ -175,3 +175,10 @@ def test_a_run_of_n_at_the_end_of_a_reference_s_5_8s_costs_no_edit(simulated, sh
     reference = Reference.build(Sequences.from_strings([masked, *others]), lineages)
     hits = search(reference, Sequences.from_strings([read]))
     assert hits.edits[hits.rows == reference.sequences.ids.index("0")].tolist() == [0]
+
+
+def test_a_very_long_read_without_rrna_keeps_its_start():
+    genes = [random_bases(900, seed) for seed in range(5)]
+    reference = Reference.build(Sequences.from_strings(genes), [f"K;S{n}" for n in range(5)])
+    hits = search(reference, Sequences.from_strings([genes[0] + random_bases(2100, 9)]))
+    assert (hits.nearest(hits.overlaps)[0], hits.nearest(hits.edits)[0]) == (900, 0)
