@@ -21,6 +21,10 @@ _KEY = 12
 _SLIP = 3
 # A broken end may run on into an adapter and a barcode, and a lone read may have an error or two.
 _ADAPTER, _FRAGMENT_EDITS = 80, 2
+# If a parent has so many of the last bases too, within so many edits, they are no adapter.
+_TAIL, _TAIL_EDITS = 20, 3
+# Molecules break anywhere, so each fragment is far rarer than the whole.
+_FRAGMENT_RATIO = 10
 
 
 class _Consensus(NamedTuple):
@@ -30,17 +34,18 @@ class _Consensus(NamedTuple):
 
 
 class Witnesses:
-    """Keeps each species' commonest sound consensus, and every consensus that could be a parent."""
+    """Keeps each species' commonest sound consensus of each extent, and every possible parent."""
 
     def __init__(self) -> None:
-        self._commonest: dict[int, _Consensus] = {}
+        self._commonest: dict[tuple[int, int], _Consensus] = {}
         self._parents: dict[tuple[int, bytes], list[_Consensus]] = defaultdict(list)
 
     def add(self, species: int | None, size: int, its: bytes, bounded_ends: int = 0) -> None:
-        """Note a sound consensus, cut to its spacers, and how many of their ends rRNA bounds."""
+        """Note a sound consensus, cut to its spacers, and at how many of their ends it goes on."""
         found = _Consensus(size, its, bounded_ends)
         if species is not None:
-            self._commonest[species] = max(self._commonest.get(species, found), found)
+            key = species, bounded_ends
+            self._commonest[key] = max(self._commonest.get(key, found), found)
         if size >= FEWEST_READS:
             for step in (1, -1):
                 self._parents[step, its[::step][:_KEY]].append(found)
@@ -49,7 +54,7 @@ class Witnesses:
         """The species that have a witness."""
         return {
             species
-            for species, own in self._commonest.items()
+            for (species, _), own in self._commonest.items()
             if not (self._is_mix(own) or self._is_fragment(own, 1) or self._is_fragment(own, -1))
         }
 
@@ -60,11 +65,10 @@ class Witnesses:
 
     def _is_fragment(self, own: _Consensus, step: int) -> bool:
         """Whether it has one end of a commoner consensus that is more complete."""
-        end = own.its[::step][: max(len(own.its) - _ADAPTER, _KEY)]
         return any(
-            edlib.align(end, parent.its[::step], "SHW", k=_FRAGMENT_EDITS)["editDistance"] >= 0
+            _is_broken_from(own.its[::step], parent.its[::step])
             for parent in self._commoner(own, step)
-            if parent.bounded_ends > own.bounded_ends
+            if parent.bounded_ends > own.bounded_ends and parent.size >= _FRAGMENT_RATIO * own.size
         )
 
     def _inherited(self, own: _Consensus, step: int) -> tuple[int, bytes]:
@@ -78,3 +82,13 @@ class Witnesses:
     def _commoner(self, own: _Consensus, step: int) -> list[_Consensus]:
         parents = self._parents.get((step, own.its[::step][:_KEY]), [])
         return [parent for parent in parents if parent.size >= _PARENT_RATIO * own.size]
+
+
+def _is_broken_from(its: bytes, parent: bytes) -> bool:
+    """Whether it is the parent's start, followed by nothing or by an adapter."""
+
+    def occurs(part: bytes, mode: str, edits: int) -> bool:
+        return bool(edlib.align(part, parent, mode, k=edits)["editDistance"] >= 0)
+
+    has_adapter = not occurs(its[-_TAIL:], "HW", _TAIL_EDITS)
+    return occurs(its[: max(len(its) - _ADAPTER * has_adapter, _KEY)], "SHW", _FRAGMENT_EDITS)

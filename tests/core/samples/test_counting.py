@@ -143,3 +143,19 @@ def test_a_fragment_with_an_adapter_witnesses_no_species(
     witnesses.add(1, 100, whole[::step].encode(), 4)
     witnesses.add(2, 3, fragment[::step].encode(), bounded_ends)
     assert witnesses.species() == species
+
+
+@pytest.mark.parametrize("size", [400, 5])
+def test_a_longer_sibling_that_the_reads_do_not_span_is_no_fragment(random_bases, size):
+    whole, witnesses = random_bases(190), Witnesses()
+    witnesses.add(1, 1000, whole.encode(), 2)
+    witnesses.add(2, size, (whole[:130] + random_bases(15) + whole[130:-1]).encode(), 1)
+    assert witnesses.species() == {1, 2}
+
+
+def test_a_fragment_does_not_hide_a_whole_witness(random_bases):
+    start, witnesses = random_bases(200).encode(), Witnesses()
+    witnesses.add(1, 100, start + random_bases(200).encode(), 4)
+    witnesses.add(2, 5, start, 1)
+    witnesses.add(2, 4, start + random_bases(200).encode(), 4)
+    assert witnesses.species() == {1, 2}
