@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_its2vec.core.compiled import inlined, kernel
+from q2_its2vec.core.compiled import in_place, inlined, int64, kernel
+from q2_its2vec.core.lanes import prefetch
 from q2_its2vec.core.step4_methods.forests.hierarchy import Ballots
 from q2_its2vec.core.step4_methods.protocol import CANDIDATES
 from q2_its2vec.core.taxonomy.tree import Taxonomy
@@ -20,6 +21,8 @@ _K = 8
 _POWER = 12
 # With under this part of the best share so far, a reference weighs so little that a bound will do.
 _NEGLIGIBLE = 0.7
+# References are fetched so many votes ahead, for so many cache lines of a spacer.
+_AHEAD, _LINES = 4, 4
 # A prior may settle a close call, but must not outweigh a clear match.
 _LEAST_RELATIVE_PRIOR = 0.02
 # A sibling is listed if it has this part of the chosen taxon's weighted votes.
@@ -64,7 +67,7 @@ class Votes(NamedTuple):
         priors: np.ndarray | None,
     ) -> Votes:
         """Add up and weight the ballots; `nodes` are the references' classes."""
-        voters, rows, counts, kmer_shares = _count(*ballots, *reads, *references)
+        voters, rows, counts, kmer_shares = _count(ballots, reads, references)
         weights = counts * kmer_shares**_POWER
         if priors is not None:
             own, highest = priors[nodes[rows]], np.zeros(len(reads.windows))
@@ -88,69 +91,96 @@ def last_taxa(choices: np.ndarray) -> np.ndarray:
     return nodes
 
 
-@kernel
 def _count(
+    ballots: Ballots, reads: Stretches, references: Stretches
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each read and reference with a vote: the two, the votes, and the share of k-mers."""
+    voters, rows = np.empty((2, ballots.rows.size), np.int32)
+    counts, places = np.zeros(ballots.rows.size), np.full(len(references.windows), -1, np.int32)
+    size = _add_up(*ballots, places, voters, rows, counts)
+    voters, rows, kmer_shares = voters[:size], rows[:size], np.empty(size)
+    room = np.full(4**_K, -2, np.int32), np.zeros(4**_K, np.uint8)
+    _share_kmers(voters, rows, reads, references, room, kmer_shares)
+    return voters, rows, counts[:size], kmer_shares
+
+
+@in_place
+def _add_up(
     voters: np.ndarray,
     leaves: np.ndarray,
     weights: np.ndarray,
-    read_codes: np.ndarray,
-    read_windows: np.ndarray,
-    codes: np.ndarray,
-    windows: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    reads, rows = np.empty(leaves.size, np.int32), np.empty(leaves.size, np.int32)
-    counts, kmer_shares = np.zeros(leaves.size), np.empty(leaves.size)
-    places = np.full(len(windows), -1, np.int32)
-    # Marks only rise: to twice the read's first place, then past that for each reference.
-    marks = np.full(4**_K, -2, np.int32)
-    first = size = kmers = most = 0
+    places: np.ndarray,
+    reads: np.ndarray,
+    rows: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    first = size = 0
     for line, read in enumerate(voters):
         if line == 0 or read != voters[line - 1]:
-            first, kmers, most = size, 0, 0
-            for start, end in read_windows[read]:
-                kmers += _mark(read_codes[start:end], marks, -2, 2 * first)
+            first = size
         for row in leaves[line]:
             if places[row] < first:
                 places[row], reads[size], rows[size] = size, read, row
-                shared = _shared(codes, windows[row], read_windows[read], marks, 2 * first, -1)
-                if shared > _NEGLIGIBLE * most:
-                    mark = 2 * size + 1
-                    shared = _shared(
-                        codes, windows[row], read_windows[read], marks, 2 * first, mark
-                    )
-                    most = max(most, shared)
-                kmer_shares[size] = (shared + 1) / (kmers + 1)
                 size += 1
             counts[places[row]] += weights[line]
-    return reads[:size], rows[:size], counts[:size], kmer_shares[:size]
+    return size
+
+
+@in_place
+def _share_kmers(
+    voters: np.ndarray,
+    rows: np.ndarray,
+    reads: Stretches,
+    references: Stretches,
+    room: tuple[np.ndarray, np.ndarray],
+    kmer_shares: np.ndarray,
+) -> None:
+    # Marks only rise: to twice the read's first place, then past that for each reference.
+    # `held` says the same of the read's k-mers in bytes, which stay in a nearer cache.
+    (marks, held), (codes, windows) = room, references
+    first = kmers = most = 0
+    for place, read in enumerate(voters):
+        own = reads.windows[read]
+        if place == 0 or read != voters[place - 1]:
+            first, kmers, most = place, 0, 0
+            held.fill(0)
+            for view in range(len(own)):
+                bases = reads.codes[own[view, 0] : own[view, 1]]
+                kmers += _mark(bases, marks, -2, 2 * first)
+                _hold(bases, marks, 2 * first, held)
+        prefetch(windows, rows[min(place + 2 * _AHEAD, len(rows) - 1)] * windows[0].size)
+        theirs, later = windows[rows[place]], windows[rows[min(place + _AHEAD, len(rows) - 1)]]
+        # A quick bound first, which counts repeats too.
+        shared = 0
+        for view in range(len(own)):
+            if own[view, 1] > own[view, 0]:
+                for line in range(_LINES):
+                    prefetch(codes, later[view, 0] + 64 * line)
+                shared += _count_held(codes[theirs[view, 0] : theirs[view, 1]], held)
+        if shared > _NEGLIGIBLE * most:
+            shared = 0
+            for view in range(len(own)):
+                if own[view, 1] > own[view, 0]:
+                    bases = codes[theirs[view, 0] : theirs[view, 1]]
+                    shared += _mark(bases, marks, 2 * first, 2 * place + 1)
+            most = max(most, shared)
+        kmer_shares[place] = (shared + 1) / (kmers + 1)
 
 
 @inlined
-def _shared(
-    codes: np.ndarray,
-    windows: np.ndarray,
-    read: np.ndarray,
-    marks: np.ndarray,
-    least: int,
-    mark: int,
-) -> int:
-    """The read's k-mers in a reference; without a `mark`, a quick bound that counts repeats too."""
-    count = 0
-    for view in range(len(read)):
-        if read[view, 1] > read[view, 0]:
-            bases = codes[windows[view, 0] : windows[view, 1]]
-            count += (
-                _count_marked(bases, marks, least) if mark < 0 else _mark(bases, marks, least, mark)
-            )
-    return count
+def _hold(bases: np.ndarray, marks: np.ndarray, least: int, held: np.ndarray) -> None:
+    kmer = 0
+    for code in bases:
+        kmer = (kmer << 2 | code & 3) & (4**_K - 1)
+        held[kmer] = marks[kmer] >= least
 
 
 @inlined
-def _count_marked(bases: np.ndarray, marks: np.ndarray, least: int) -> int:
+def _count_held(bases: np.ndarray, held: np.ndarray) -> int:
     kmer = count = 0
-    for place in range(len(bases)):
+    for place in range(np.uint64(len(bases))):
         kmer = kmer * 4 + (bases[place] & 3)
-        count += marks[np.uint64(kmer & (4**_K - 1))] >= least
+        count += int64(held[np.uint64(kmer & (4**_K - 1))])
     return count
 
 
@@ -174,14 +204,18 @@ def _descend(
 ) -> np.ndarray:
     choices = np.zeros((len(starts) - 1, ancestors.shape[1], CANDIDATES), np.int32)
     support = np.zeros(len(ancestors))
+    within = np.empty(len(classes), classes.dtype)
     for read in range(len(choices)):
         own = classes[starts[read] : starts[read + 1]]
         for place, voted in enumerate(own):
             for node in ancestors[voted]:
                 support[node] += (node >= 0) * shares[starts[read] + place]
-        taxon, rank = 0, -1
+        taxon, rank, count = int64(0), int64(-1), len(own)
         while True:
-            child, below = _best_child(ancestors, own, taxon, rank, support)
+            count = _keep_within(
+                ancestors, own if rank < 0 else within[:count], taxon, rank, within
+            )
+            child, below = _best_child(ancestors, within[:count], rank, support)
             if child < 0:
                 break
             sibling, its_rank, least = child, below, _WORTH_LISTING * support[child]
@@ -189,7 +223,7 @@ def _descend(
                 if its_rank != below or support[sibling] < least:
                     break
                 choices[read, below, place], support[sibling] = sibling, -1
-                sibling, its_rank = _best_child(ancestors, own, taxon, rank, support)
+                sibling, its_rank = _best_child(ancestors, within[:count], rank, support)
             taxon, rank = child, below
         for voted in own:
             for node in ancestors[voted]:
@@ -197,18 +231,29 @@ def _descend(
     return choices
 
 
-@inlined
+@in_place
+def _keep_within(
+    ancestors: np.ndarray, classes: np.ndarray, node: int, rank: int, kept: np.ndarray
+) -> int:
+    """Copy the classes that lie within a taxon, and count them."""
+    count = 0
+    for voted in classes:
+        kept[count] = voted
+        count += rank < 0 or ancestors[voted, rank] == node
+    return count
+
+
+@in_place
 def _best_child(
-    ancestors: np.ndarray, classes: np.ndarray, node: int, rank: int, support: np.ndarray
+    ancestors: np.ndarray, classes: np.ndarray, rank: int, support: np.ndarray
 ) -> tuple[int, int]:
-    """The best supported child on these classes' paths, and its rank; -1 if none goes deeper."""
+    """The best supported taxon next below a rank on these classes' paths, and its rank; or -1."""
     best = best_rank = -1
     for voted in classes:
-        if rank < 0 or ancestors[voted, rank] == node:
-            for below in range(rank + 1, ancestors.shape[1]):
-                child = ancestors[voted, below]
-                if child >= 0:
-                    if best < 0 or support[child] > support[best]:
-                        best, best_rank = child, below
-                    break
+        for below in range(rank + 1, ancestors.shape[1]):
+            child = ancestors[voted, below]
+            if child >= 0:
+                if best < 0 or support[child] > support[best]:
+                    best, best_rank = child, below
+                break
     return best, best_rank
