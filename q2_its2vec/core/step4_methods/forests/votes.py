@@ -208,13 +208,11 @@ def _descend(
     for read in range(len(choices)):
         own = classes[starts[read] : starts[read + 1]]
         for place, voted in enumerate(own):
+            within[place] = voted
             for node in ancestors[voted]:
                 support[node] += (node >= 0) * shares[starts[read] + place]
-        taxon, rank, count = int64(0), int64(-1), len(own)
+        rank, count = int64(-1), len(own)
         while True:
-            count = _keep_within(
-                ancestors, own if rank < 0 else within[:count], taxon, rank, within
-            )
             child, below = _best_child(ancestors, within[:count], rank, support)
             if child < 0:
                 break
@@ -224,7 +222,7 @@ def _descend(
                     break
                 choices[read, below, place], support[sibling] = sibling, -1
                 sibling, its_rank = _best_child(ancestors, within[:count], rank, support)
-            taxon, rank = child, below
+            rank, count = below, _keep_within(ancestors, within[:count], child, below)
         for voted in own:
             for node in ancestors[voted]:
                 support[node] = 0
@@ -232,14 +230,12 @@ def _descend(
 
 
 @in_place
-def _keep_within(
-    ancestors: np.ndarray, classes: np.ndarray, node: int, rank: int, kept: np.ndarray
-) -> int:
-    """Copy the classes that lie within a taxon, and count them."""
+def _keep_within(ancestors: np.ndarray, classes: np.ndarray, node: int, rank: int) -> int:
+    """Move the classes that lie within a taxon to the front, and count them."""
     count = 0
     for voted in classes:
-        kept[count] = voted
-        count += rank < 0 or ancestors[voted, rank] == node
+        classes[count] = voted
+        count += ancestors[voted, rank] == node
     return count
 
 
