@@ -73,8 +73,9 @@ class Witnesses:
 
     def _inherited(self, own: _Consensus, step: int) -> tuple[int, bytes]:
         """The most bases of one end that a commoner consensus has too, and that consensus."""
+        end = own.its[::step]
         shared = (
-            (sum(takewhile(bool, map(eq, own.its[::step], parent.its[::step]))), parent.its)
+            (sum(takewhile(bool, map(eq, end, parent.its[::step]))), parent.its)
             for parent in self._commoner(own, step)
         )
         return max(shared, default=(0, b""))
